@@ -1,0 +1,50 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import math
+from typing import Any
+
+from anticipation_ros.core.parts import DEVICES
+
+
+def positive(text: str) -> float:
+    value = float(text)
+    if not 0 < value < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} is not a positive number")
+    return value
+
+
+def natural(text: str) -> int:
+    value = int(text)
+    if value < 0:
+        raise argparse.ArgumentTypeError(f"{text} is negative")
+    return value
+
+
+_SHARED: dict[str, dict[str, Any]] = {
+    "model": {"metavar": "MODEL", "help": "a model folder, or `shipped`"},
+    "--fps": {"type": positive, "metavar": "N", "help": "the frame rate of files that hold none"},
+    "--split": {"type": natural, "metavar": "K", "help": "use split K of a data set"},
+    "--seed": {
+        "type": natural,
+        "default": 0,
+        "metavar": "N",
+        "help": "the same seed gives the same run",
+    },
+    "--device": {"choices": DEVICES, "default": "auto", "help": "where the models run"},
+    "--json": {"action": "store_true", "help": "print one JSON object a line, one per input"},
+    "--force": {"action": "store_true", "help": "replace the output if it exists"},
+}
+
+
+def add_shared(parser: argparse.ArgumentParser, *names: str) -> None:
+    for name in names:
+        parser.add_argument(name, **_SHARED[name])
+
+
+def print_json(value: Any) -> None:
+    """Print one line of JSON, with null for NaN."""
+    print(json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None)), flush=True)

@@ -1,0 +1,1 @@
+"""Checked, immutable values and the interfaces between layers. NumPy only."""

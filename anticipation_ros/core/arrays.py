@@ -1,0 +1,34 @@
+"""Array types, and the way that values hold arrays."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from anticipation_ros.core.errors import InputError
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Pixels = NDArray[np.uint8]
+
+
+def frozen(values: ArrayLike, name: str, *shape: int | None) -> Floats:
+    """Return a read-only float32 copy of the given shape, where None allows any length."""
+    array = np.array(values, dtype=np.float32)
+    if array.ndim != len(shape) or any(
+        n not in (None, m) for n, m in zip(shape, array.shape, strict=True)
+    ):
+        expected = " x ".join("any" if n is None else str(n) for n in shape)
+        raise InputError(f"{name} should have the shape {expected}, but has {array.shape}")
+    array.flags.writeable = False
+    return array
+
+
+def freeze(value: object, name: str, *shape: int | None) -> Floats:
+    """Replace an array field of a frozen dataclass by its checked, read-only copy."""
+    array = frozen(getattr(value, name), name, *shape)
+    object.__setattr__(value, name, array)
+    return array

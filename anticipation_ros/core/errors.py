@@ -1,0 +1,18 @@
+"""The errors that users cause and can mend."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. Its text is one sentence that names the cause, fit to show to a user."""
+
+
+class MismatchError(InputError):
+    """Input that is sound, but not of the kind that the model was trained on."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """Return a clause that proposes the known name nearest to a misspelt one, or nothing."""
+    nearest = get_close_matches(name[:100].lower(), list(known), n=1)
+    return f" (did you mean {nearest[0]!r}?)" if nearest else ""

@@ -1,0 +1,97 @@
+"""What has happened in a session, as far as anyone knows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.limits import MAX_ACCOUNTS, MAX_HISTORY_SEGMENTS, MAX_RECORDING_S
+from anticipation_ros.core.status import HEALTHY, Health
+
+
+class Span(NamedTuple):
+    """One stretch of an account. Only an account's last span is still under way."""
+
+    activity: str
+    duration_s: float
+    certain: bool = False  # Stated as a fact, not recognised.
+
+
+class Account(NamedTuple):
+    """One version of the past: spans in order, without gaps, up to now. There may be none."""
+
+    weight: float
+    spans: tuple[Span, ...]
+
+
+def joined(spans: Iterable[Span]) -> tuple[Span, ...]:
+    """Join neighbours of the same activity, and keep the newest spans that fit the cap."""
+    result: list[Span] = []
+    for span in spans:
+        if result and result[-1].activity == span.activity:
+            last = result.pop()
+            span = Span(
+                span.activity, last.duration_s + span.duration_s, last.certain or span.certain
+            )
+        result.append(span)
+    return tuple(result[-MAX_HISTORY_SEGMENTS:])
+
+
+@dataclass(frozen=True)
+class History:
+    """The value of an ObservedActivities message. Weights are normalised, heaviest first."""
+
+    accounts: tuple[Account, ...] = ()
+    stated_done: tuple[str, ...] = ()
+    stamp_ns: int = 0
+    session_start_ns: int = 0
+    session_number: int = 0
+    activities: tuple[str, ...] = ()
+    health: Health = HEALTHY
+
+    def __post_init__(self) -> None:
+        if len(self.accounts) > MAX_ACCOUNTS:
+            raise InputError(
+                f"there are {len(self.accounts)} accounts, and the limit is {MAX_ACCOUNTS}"
+            )
+        for account in self.accounts:
+            _check(account)
+        total = sum(account.weight for account in self.accounts)
+        weighted = [
+            Account(account.weight / total if total else 1 / len(self.accounts), account.spans)
+            for account in self.accounts
+            if account.weight or not total
+        ]
+        weighted.sort(key=lambda account: -account.weight)
+        object.__setattr__(self, "accounts", tuple(weighted))
+
+    @classmethod
+    def of(cls, steps: Iterable[tuple[str, float]], *, certain: bool = True) -> History:
+        """Make a history of one account, from (activity, seconds) pairs."""
+        spans = [Span(activity, float(seconds), certain) for activity, seconds in steps]
+        for span in spans:
+            _check_span(span)
+        return cls((Account(1.0, joined(spans)),))
+
+
+def _check(account: Account) -> None:
+    if not 0 <= account.weight < math.inf:
+        raise InputError(
+            f"an account's weight must be finite and not negative, not {account.weight}"
+        )
+    if len(account.spans) > MAX_HISTORY_SEGMENTS:
+        raise InputError(
+            f"an account has {len(account.spans)} segments, and the limit is {MAX_HISTORY_SEGMENTS}"
+        )
+    for span in account.spans:
+        _check_span(span)
+
+
+def _check_span(span: Span) -> None:
+    if not 0 <= span.duration_s <= MAX_RECORDING_S:
+        raise InputError(
+            f"{span.activity!r} must last between 0 and {MAX_RECORDING_S:.0f} s, not {span.duration_s}"
+        )

@@ -1,0 +1,101 @@
+"""What the pipeline and the model folder ask of the three trained parts."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NamedTuple, Protocol
+
+from numpy.typing import NDArray
+
+from anticipation_ros.core.arrays import Floats
+from anticipation_ros.core.forecast import Forecast
+from anticipation_ros.core.history import Account, History
+from anticipation_ros.core.observations import Features, Image
+from anticipation_ros.core.outlook import Outlook
+from anticipation_ros.core.scene import Scene, TrackFormat
+from anticipation_ros.core.settings import Sampling
+from anticipation_ros.core.vocabulary import Vocabulary
+
+DEVICES = ("auto", "cpu", "cuda")
+
+Source = Literal["images", "features", "tracks"]
+
+
+class Stored(NamedTuple):
+    """A part as it is kept. Its package's `restore.restore(stored, device)` brings it back."""
+
+    method: str
+    config: dict[str, Any]  # JSON
+    weights: dict[str, NDArray[Any]]
+
+
+class Part(Protocol):
+    def store(self) -> Stored: ...
+
+
+class Recognition(NamedTuple):
+    """What a segmenter makes of one frame, when that frame arrives."""
+
+    activity: str  # `unknown` if the frame is unfamiliar.
+    probabilities: Floats  # (vocabulary,)
+    familiar: bool
+
+
+class SegmenterSession(Protocol):
+    def push(self, observation: Image | Features | Scene) -> Recognition:
+        """Take the next frame. Stamps rise, at `rate_hz` or slower, with gaps of any length.
+
+        On an `InputError` the state is as it was.
+        """
+
+    def accounts(self) -> tuple[Account, ...]:
+        """Return the belief about the session, up to the newest frame's stamp."""
+
+
+class Segmenter(Part, Protocol):
+    @property
+    def vocabulary(self) -> Vocabulary: ...
+
+    @property
+    def source(self) -> Source: ...
+
+    @property
+    def rate_hz(self) -> float: ...
+
+    @property
+    def feature_size(self) -> int | None:
+        """The size of the vectors that it reads, if its source is features."""
+
+    @property
+    def track_format(self) -> TrackFormat | None:
+        """The tracks that it reads, if its source is tracks."""
+
+    def start(self) -> SegmenterSession: ...
+
+
+class InteractionSession(Protocol):
+    def step(self, scene: Scene) -> Outlook:
+        """Take the next scene. Stamps rise, at `rate_hz` or slower, with gaps of any length.
+
+        The outlook is DEGRADED, with NaN probabilities, if the scene is unfamiliar or shows nobody.
+        """
+
+
+class InteractionModel(Part, Protocol):
+    @property
+    def rate_hz(self) -> float: ...
+
+    @property
+    def track_format(self) -> TrackFormat: ...
+
+    def start(self, seed: int) -> InteractionSession: ...
+
+
+class Forecaster(Part, Protocol):
+    @property
+    def vocabulary(self) -> Vocabulary: ...
+
+    def forecast(self, history: History, sampling: Sampling, seed: int) -> Forecast:
+        """Return the same forecast for the same accounts, facts, sampling and seed.
+
+        The caller fills in the stamp, the session, the health and the short range.
+        """

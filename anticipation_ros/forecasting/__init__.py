@@ -1,0 +1,1 @@
+"""From accounts of the past to weighted futures."""

@@ -1,0 +1,1 @@
+"""From tracks to sub-activities and affordances, now and seconds ahead."""

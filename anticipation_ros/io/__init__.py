@@ -1,0 +1,1 @@
+"""Messages, data sets, videos, bags and model folders, to and from values."""

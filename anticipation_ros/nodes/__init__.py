@@ -1,0 +1,1 @@
+"""The rclpy glue: parameters, topics and lifecycle."""

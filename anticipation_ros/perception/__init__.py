@@ -1,0 +1,1 @@
+"""From frames, features or tracks to accounts of the past."""

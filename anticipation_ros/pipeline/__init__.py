@@ -1,0 +1,1 @@
+"""Each node's whole behaviour, without ROS: stamped inputs in, stamped results out."""
