@@ -106,12 +106,19 @@ class TrackFormat:
             empty = not track.ids
         if len(points) and points.shape[1] != self.dimensions:
             raise MismatchError(
-                f"the {what} came in {points.shape[1]}-D, but the model was trained on {self.dimensions}-D"
+                f"the {what} came in {points.shape[1]}-D, "
+                f"but the model was trained on {self.dimensions}-D"
             )
         if not empty and track.features.shape[-1] != size:
             raise MismatchError(
-                f"the {what} came with {track.features.shape[-1]} features, but the model was trained on {size}"
+                f"the {what} came with {track.features.shape[-1]} features, "
+                f"but the model was trained on {size}"
             )
+
+
+def in_3d(points: Floats) -> list[tuple[float, ...]]:
+    """Return each row as x, y, z, the way that messages hold them: z is 0 in 2-D."""
+    return [(*row, 0.0)[:3] for row in points.tolist()]
 
 
 def _check_names(names: tuple[str, ...], what: str, limit: int) -> None:

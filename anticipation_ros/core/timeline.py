@@ -43,8 +43,8 @@ def segment_at(segments: Sequence[Segment], times_s: Floats) -> Ints:
     """Return the index of the segment under way at each time, or -1 where there is none."""
     if not segments:
         return np.full(len(times_s), -1)
-    # A frame's time and the start of the segment that it opens may differ by rounding.
-    times_s = np.asarray(times_s, dtype=float) + 1e-6
+    # A frame's time and the start of the segment that it opens may differ by float32 rounding.
+    times_s = np.asarray(times_s, dtype=float) + 1e-3
     indices = np.searchsorted([s.start_s for s in segments], times_s, side="right") - 1
     return np.where(times_s < np.array([s.end_s for s in segments])[indices], indices, -1)
 

@@ -51,7 +51,8 @@ class ModelFolder:
             manifest = json.loads(content)
             if (version := manifest["format_version"]) != FORMAT_VERSION:
                 raise InputError(
-                    f"{file} has format version {version}, and this release reads version {FORMAT_VERSION}"
+                    f"{file} has format version {version}, "
+                    f"and this release reads version {FORMAT_VERSION}"
                 )
             intact = manifest.pop("sha256") == (digest := _digest(manifest))
         except InputError:
