@@ -1,0 +1,73 @@
+"""Video files, read frame by frame."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from anticipation_ros.core.clock import NS_PER_S, to_ns
+from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.limits import MAX_PIXELS
+from anticipation_ros.core.observations import Image
+
+if TYPE_CHECKING:
+    from av.video.stream import VideoStream
+
+VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov", ".webm", ".m4v", ".mpg", ".mpeg")
+
+
+class VideoInfo(NamedTuple):
+    fps: float  # The mean, if the rate varies.
+    duration_s: float | None  # None: the file does not say.
+
+
+def video_info(path: Path) -> VideoInfo:
+    with _opened(path) as stream:
+        if stream.duration and stream.time_base:
+            duration_s = float(stream.duration * stream.time_base)
+        else:
+            duration_s = (stream.container.duration or 0) / 1e6  # type: ignore[union-attr]
+        return VideoInfo(_rate(stream), duration_s or None)
+
+
+def read_video(path: str | Path) -> Iterator[Image]:
+    """Yield the frames upright, each stamped with its time since the first."""
+    with _opened(Path(path)) as stream:
+        first_pts, stamp_ns, period_ns = None, None, to_ns(1 / _rate(stream))
+        for frame in stream.container.decode(stream):  # type: ignore[union-attr]
+            due_ns = 0 if stamp_ns is None else stamp_ns + period_ns
+            if frame.pts is not None:
+                first_pts = frame.pts if first_pts is None else first_pts
+                shown_ns = round((frame.pts - first_pts) * frame.time_base * NS_PER_S)
+                # AVI holds no times of display, so those of reordered frames may run backwards.
+                if stamp_ns is None or shown_ns > stamp_ns:
+                    due_ns = shown_ns
+            stamp_ns = due_ns
+            rgb = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
+            yield Image.from_rgb(stamp_ns, rgb)
+
+
+def _rate(stream: VideoStream) -> float:
+    return float(stream.average_rate or stream.guessed_rate or 25)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[VideoStream]:
+    import av
+
+    # An open file, since FFmpeg would take a name with a colon for a network address.
+    with path.open("rb") as file:
+        try:
+            with av.open(file, "r", options={"protocol_whitelist": "none"}) as container:
+                if not container.streams.video:
+                    raise InputError(f"{path} holds no video")
+                stream = container.streams.video[0]
+                if stream.width * stream.height > MAX_PIXELS:
+                    raise InputError(f"{path} has frames of more than {MAX_PIXELS} pixels")
+                yield stream
+        except av.FFmpegError as error:
+            raise InputError(f"{path} cannot be read as a video: {error.strerror}") from None
