@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import math
+from pathlib import Path
 from typing import Any
 
 from anticipation_ros.core.parts import DEVICES
@@ -24,8 +25,28 @@ def natural(text: str) -> int:
     return value
 
 
+def remapping(text: str) -> tuple[str, str]:
+    source, _, target = text.partition(":=")
+    if not source or not target:
+        raise argparse.ArgumentTypeError(f"{text} is not of the form FROM:=TO")
+    return source, target
+
+
 _SHARED: dict[str, dict[str, Any]] = {
     "model": {"metavar": "MODEL", "help": "a model folder, or `shipped`"},
+    "data": {
+        "type": Path,
+        "metavar": "DATA",
+        "help": "a label table, labelled bags, or a data set's folder",
+    },
+    "bag": {"type": Path, "metavar": "BAG", "help": "a rosbag2 folder or one of its storage files"},
+    "--remap": {
+        "type": remapping,
+        "action": "append",
+        "default": [],
+        "metavar": "FROM:=TO",
+        "help": "read the bag's topic FROM as our topic TO; may be repeated",
+    },
     "--fps": {"type": positive, "metavar": "N", "help": "the frame rate of files that hold none"},
     "--split": {"type": natural, "metavar": "K", "help": "use split K of a data set"},
     "--seed": {

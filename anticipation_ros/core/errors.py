@@ -12,6 +12,10 @@ class MismatchError(InputError):
     """Input that is sound, but not of the kind that the model was trained on."""
 
 
+class UnreadableError(InputError):
+    """A recording that turns out damaged while it is being read."""
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """Return a clause that proposes the known name nearest to a misspelt one, or nothing."""
     nearest = get_close_matches(name[:100].lower(), list(known), n=1)

@@ -19,6 +19,9 @@ class Dataset:
     test: tuple[Recording, ...]
     activities: tuple[str, ...]
     splits: tuple[int, ...]
+    name: str = ""
+    terms: str = ""
+    notes: tuple[str, ...] = ()
 
 
 def _rate(path: Path) -> float:
@@ -69,4 +72,6 @@ def load_dataset(
         tuple(found[n] for n in test),
         tuple((path / "mapping.txt").read_text().split()[1::2]),
         tuple(sorted(int(f.name.split(".")[1][5:]) for f in path.glob("splits/test.split*"))),
+        "Breakfast" if fps == 15 else path.name,
+        "CC BY 4.0" if fps == 15 else "",
     )

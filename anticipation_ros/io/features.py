@@ -10,7 +10,7 @@ import numpy as np
 
 from anticipation_ros.core.arrays import Floats
 from anticipation_ros.core.clock import to_ns
-from anticipation_ros.core.errors import InputError, MismatchError
+from anticipation_ros.core.errors import InputError, MismatchError, UnreadableError
 from anticipation_ros.core.observations import Features
 
 _BLOCK_BYTES = 1 << 23
@@ -48,7 +48,7 @@ class FeatureFile:
                 try:
                     yield Features(to_ns(frame / self.fps), vector)
                 except InputError as error:
-                    raise InputError(f"{self.path}, frame {frame}: {error}") from None
+                    raise UnreadableError(f"{self.path}, frame {frame}: {error}") from None
 
     def _rows(self) -> Floats:
         array = np.asarray(_mapped(self.path))

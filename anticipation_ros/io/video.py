@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from anticipation_ros.core.clock import NS_PER_S, to_ns
-from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.errors import UnreadableError
 from anticipation_ros.core.limits import MAX_PIXELS
 from anticipation_ros.core.observations import Image
 
@@ -64,10 +64,10 @@ def _opened(path: Path) -> Iterator[VideoStream]:
         try:
             with av.open(file, "r", options={"protocol_whitelist": "none"}) as container:
                 if not container.streams.video:
-                    raise InputError(f"{path} holds no video")
+                    raise UnreadableError(f"{path} holds no video")
                 stream = container.streams.video[0]
                 if stream.width * stream.height > MAX_PIXELS:
-                    raise InputError(f"{path} has frames of more than {MAX_PIXELS} pixels")
+                    raise UnreadableError(f"{path} has frames of more than {MAX_PIXELS} pixels")
                 yield stream
         except av.FFmpegError as error:
-            raise InputError(f"{path} cannot be read as a video: {error.strerror}") from None
+            raise UnreadableError(f"{path} cannot be read as a video: {error.strerror}") from None

@@ -1,0 +1,131 @@
+"""`anticipation train`: from labelled recordings to a model folder, with a verdict on each part."""
+
+from __future__ import annotations
+
+import argparse
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from anticipation_ros.cli.options import add_shared, print_json
+from anticipation_ros.core.endings import learn_endings
+from anticipation_ros.core.errors import InputError
+from anticipation_ros.io.model_folder import PARTS, check_destination, save_model
+
+if TYPE_CHECKING:
+    from anticipation_ros.training.model import LeftOut, Trained
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_shared(parser, "data")
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="MODEL", help="the model folder to write"
+    )
+    parser.add_argument(
+        "--method",
+        choices=("default", "paper"),
+        default="default",
+        help="`paper` trains the papers' models in place of ours",
+    )
+    parser.add_argument(
+        "--only",
+        action="append",
+        choices=tuple(PARTS),
+        default=[],
+        help="train this part and no other; may be repeated",
+    )
+    parser.add_argument(
+        "--source",
+        choices=("features", "images", "tracks"),
+        help="what the segmenter reads (default: the first of these that the data has)",
+    )
+    parser.add_argument(
+        "--backbone",
+        metavar="NAME",
+        help="the segmenter's image network: a Hugging Face name or a folder",
+    )
+    parser.add_argument(
+        "--terms", metavar="TEXT", help="the data's licence or terms of use, for the model's card"
+    )
+    add_shared(parser, "--split", "--fps", "--remap", "--seed", "--device", "--force", "--json")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from anticipation_ros.io.datasets import load_dataset
+    from anticipation_ros.training.job import Options
+    from anticipation_ros.training.model import LeftOut, Origin, train_parts
+
+    check_destination(arguments.out, replace=arguments.force)
+    dataset = load_dataset(arguments.data, split=arguments.split, fps=arguments.fps)
+    for note in dataset.notes:
+        print(f"Note: {note}.", file=sys.stderr)
+    options = Options(
+        arguments.method, arguments.seed, arguments.device, arguments.source, arguments.backbone
+    )
+    terms = arguments.terms or dataset.terms or "not stated"
+    origin = Origin(dataset.name, terms, _command(arguments))
+
+    entries, left_out = {}, {}
+    for outcome in train_parts(dataset.train, options, origin, arguments.only):
+        if isinstance(outcome, LeftOut):
+            left_out[outcome.part] = outcome.reason
+        else:
+            entries[outcome.part] = outcome.entry
+        if not arguments.json:
+            print(_told(outcome), flush=True)
+    if not entries:
+        reasons = "; ".join(dict.fromkeys(left_out.values()))
+        raise InputError(f"nothing can be trained on {arguments.data}: {reasons}")
+
+    endings = learn_endings(dataset.train)
+    model = save_model(arguments.out, entries, endings, replace=arguments.force)
+    if arguments.json:
+        print_json(
+            {
+                "model": str(arguments.out),
+                "hash": model.hash,
+                "trained": {part: entry.card for part, entry in entries.items()},
+                "left_out": left_out,
+                "endings": endings,
+                "notes": dataset.notes,
+            }
+        )
+    else:
+        print(f"\nWrote {arguments.out}. Verdict, on held-out recordings:")
+        for part, entry in entries.items():
+            print(f"  {part}: {entry.card['verdict']}")
+    return 0
+
+
+def _told(outcome: Trained | LeftOut) -> str:
+    from anticipation_ros.training.model import LeftOut
+
+    if isinstance(outcome, LeftOut):
+        return f"Left out the {outcome.part} model: {outcome.reason}."
+    card = outcome.entry.card
+    people = f" of {card['people']} people" if card["people"] > 1 else ""
+    lines = [f"Trained the {outcome.part} model on {card['recordings']} recordings{people}."]
+    width = max(map(len, card["scores"]), default=0)
+    lines += [f"  {name:<{width}}  {score:.3g}" for name, score in card["scores"].items()]
+    return "\n".join(lines)
+
+
+def _command(arguments: argparse.Namespace) -> str:
+    """The command that trains the model again, without this machine's folders."""
+    words = ["anticipation", "train", arguments.data.resolve().name, "--out", "MODEL"]
+    backbone = arguments.backbone
+    given = [
+        ("--split", arguments.split),
+        ("--fps", arguments.fps and f"{arguments.fps:g}"),
+        ("--method", arguments.method),
+        ("--source", arguments.source),
+        ("--backbone", Path(backbone).name if backbone and Path(backbone).is_dir() else backbone),
+        ("--seed", arguments.seed),
+        *(("--only", part) for part in arguments.only),
+        *(("--remap", f"{source}:={target}") for source, target in arguments.remap),
+    ]
+    for option, value in given:
+        if value is not None:
+            words += [option, str(value)]
+    return shlex.join(words)

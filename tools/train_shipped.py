@@ -1,0 +1,98 @@
+"""Retrain parts of the shipped model, in anticipation_ros/shipped, and keep the others."""
+
+from __future__ import annotations
+
+import argparse
+import fcntl
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from anticipation_ros.core.endings import learn_endings
+from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.recording import Recording
+from anticipation_ros.io.datasets import load_dataset
+from anticipation_ros.io.model_folder import (
+    MANIFEST,
+    PARTS,
+    SHIPPED,
+    Entry,
+    ModelFolder,
+    save_model,
+)
+from anticipation_ros.training.job import Options
+from anticipation_ros.training.model import Origin, Trained, train_parts
+
+FIRST_SEED = 1000  # The demo and the tests use lower seeds, which are thereby held out.
+SIMULATED_RUNS = {"segmenter": 24, "interaction": 24}
+OPTIONS = {"segmenter": Options(), "interaction": Options(), "forecaster": Options()}
+
+
+def training_data(part: str, breakfast: Path | None) -> tuple[Sequence[Recording], Origin]:
+    command = f"python tools/train_shipped.py {part}"
+    if part in SIMULATED_RUNS:
+        from anticipation_ros.simulation.kitchen import simulate
+
+        seeds = range(FIRST_SEED, FIRST_SEED + SIMULATED_RUNS[part])
+        data = f"the simulated kitchen, seeds {seeds[0]} to {seeds[-1]}"
+        return [simulate(seed) for seed in seeds], Origin(data, "Apache-2.0", command)
+    if breakfast is None:
+        raise InputError(
+            "the forecaster needs Breakfast: pass --breakfast or set ANTICIPATION_DATA"
+        )
+    dataset = load_dataset(breakfast)
+    if not dataset.name.startswith("Breakfast"):
+        raise InputError(f"{breakfast} is not Breakfast, and other data may not be fit to ship")
+    return dataset.train, Origin(dataset.name, dataset.terms, f"{command} --breakfast FOLDER")
+
+
+def replace_part(folder: Path, part: str, entry: Entry, endings: Mapping[str, float]) -> None:
+    # The parent is locked, since the folder itself is swapped for a new one.
+    lock = os.open(folder.parent, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        entries = {}
+        if (folder / MANIFEST).is_file():
+            old = ModelFolder.open(folder)
+            entries = {name: old.entry(name) for name in old.parts if name != part}
+            if "forecaster" in entries:  # Endings are learnt from the forecaster's data.
+                endings = old.endings
+        save_model(folder, {**entries, part: entry}, endings, replace=True)
+    finally:
+        os.close(lock)
+
+
+def main() -> None:
+    public_data = os.environ.get("ANTICIPATION_DATA")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; default: all"
+    )
+    parser.add_argument(
+        "--breakfast",
+        type=Path,
+        metavar="FOLDER",
+        default=Path(public_data, "breakfast") if public_data else None,
+        help="the Breakfast labels (default: $ANTICIPATION_DATA/breakfast)",
+    )
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()!r}")
+    try:
+        # All data first, so that a missing folder is named before any long work.
+        jobs = {part: training_data(part, arguments.breakfast) for part in arguments.parts or PARTS}
+        for part, (recordings, origin) in jobs.items():
+            (trained,) = train_parts(recordings, OPTIONS[part], origin, only=[part])
+            assert isinstance(trained, Trained)
+            replace_part(SHIPPED, part, trained.entry, learn_endings(recordings))
+            size_mb = (SHIPPED / f"{part}.safetensors").stat().st_size / 1e6
+            print(f"{part} ({size_mb:.2f} MB): {trained.entry.card['verdict']}")
+    except InputError as error:
+        parser.error(str(error))
+
+
+if __name__ == "__main__":
+    main()
