@@ -1,0 +1,104 @@
+"""The one path from a camera frame, in any encoding, to RGB pixels."""
+
+from __future__ import annotations
+
+import io
+
+import cv2
+import numpy as np
+import PIL.Image
+
+from anticipation_ros.core.arrays import Pixels
+from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.limits import MAX_PIXELS
+from anticipation_ros.core.observations import COMPRESSED, Image
+
+PICTURE_SIZE = (192, 144)  # Width and height of what every model sees.
+
+# OpenCV names a Bayer pattern by the second row's second and third pixels, and ROS by the first four.
+_BAYER = {
+    "rggb": cv2.COLOR_BayerBG2RGB,
+    "bggr": cv2.COLOR_BayerRG2RGB,
+    "gbrg": cv2.COLOR_BayerGR2RGB,
+    "grbg": cv2.COLOR_BayerGB2RGB,
+}
+_COLOURS = {
+    "rgb": (3, None),
+    "bgr": (3, cv2.COLOR_BGR2RGB),
+    "rgba": (4, cv2.COLOR_RGBA2RGB),
+    "bgra": (4, cv2.COLOR_BGRA2RGB),
+    "mono": (1, cv2.COLOR_GRAY2RGB),
+    **{f"bayer_{pattern}": (1, code) for pattern, code in _BAYER.items()},
+}
+# Each encoding's channels, bytes per channel and conversion.
+_ENCODINGS = {
+    **{
+        f"{name}{8 * depth}": (channels, depth, code)
+        for name, (channels, code) in _COLOURS.items()
+        for depth in (1, 2)
+    },
+    **dict.fromkeys(("yuv422", "uyvy"), (2, 1, cv2.COLOR_YUV2RGB_UYVY)),
+    **dict.fromkeys(("yuv422_yuy2", "yuyv"), (2, 1, cv2.COLOR_YUV2RGB_YUY2)),
+    # What cv_bridge calls OpenCV's own images, when it is not told their encoding.
+    "8UC1": (1, 1, cv2.COLOR_GRAY2RGB),
+    "8UC3": (3, 1, cv2.COLOR_BGR2RGB),
+    "8UC4": (4, 1, cv2.COLOR_BGRA2RGB),
+}
+
+
+def decode_image(image: Image) -> Pixels:
+    """Return (height, width, 3) RGB pixels, which may be a view of the image's own bytes."""
+    return _decompress(image.data) if image.encoding == COMPRESSED else _unpack(image)
+
+
+def picture_of(image: Image) -> Pixels:
+    """Return the whole frame, stretched to PICTURE_SIZE."""
+    rgb = decode_image(image)
+    width, height = PICTURE_SIZE
+    # Averaging areas is fast only by a factor of two, and a bilinear step of less than two skips no pixel.
+    while rgb.shape[1] >= 2 * width and rgb.shape[0] >= 2 * height:
+        half = (rgb.shape[1] // 2, rgb.shape[0] // 2)
+        rgb = np.asarray(cv2.resize(rgb, half, interpolation=cv2.INTER_LINEAR))
+    return np.asarray(cv2.resize(rgb, PICTURE_SIZE, interpolation=cv2.INTER_LINEAR))
+
+
+def _unpack(image: Image) -> Pixels:
+    if image.encoding not in _ENCODINGS:
+        raise InputError(f"the image encoding {image.encoding[:40]!r} is not supported")
+    channels, depth, conversion = _ENCODINGS[image.encoding]
+    width, height, step = image.width, image.height, image.step
+    _check_size(width, height)
+    what = f"a {width}x{height} {image.encoding} image"
+    row_bytes = width * channels * depth
+    if step < row_bytes:
+        raise InputError(f"{what} needs a step of at least {row_bytes}, not {step}")
+    if len(image.data) < height * step:
+        raise InputError(f"{what} is truncated: it has {len(image.data)} of {height * step} bytes")
+    if channels == 2 and width % 2:
+        raise InputError(f"{what} must have an even width")
+    rows = image.data[: height * step].reshape(height, step)[:, :row_bytes]
+    if depth == 2:
+        rows = rows[:, 0::2] if image.is_bigendian else rows[:, 1::2]  # The high bytes.
+    pixels = np.ascontiguousarray(rows).reshape(height, width, channels)
+    return pixels if conversion is None else np.asarray(cv2.cvtColor(pixels, conversion))
+
+
+def _decompress(data: Pixels) -> Pixels:
+    # Pillow, since OpenCV cannot tell the size before decoding, and fills a truncated JPEG with grey.
+    try:
+        with PIL.Image.open(io.BytesIO(data.tobytes()), formats=("JPEG", "PNG")) as file:
+            _check_size(*file.size)
+            if file.mode.startswith("I"):  # 16-bit grey, which `convert` would clip.
+                return np.repeat((np.asarray(file) >> 8).astype(np.uint8)[..., None], 3, axis=2)
+            return np.asarray(file if file.mode == "RGB" else file.convert("RGB"))
+    except InputError:
+        raise
+    except PIL.UnidentifiedImageError:
+        raise InputError("a compressed image is neither JPEG nor PNG") from None
+    except (OSError, SyntaxError, ValueError, PIL.Image.DecompressionBombError) as error:
+        raise InputError(f"a compressed image cannot be decoded: {error}") from None
+
+
+def _check_size(width: int, height: int) -> None:
+    if not 0 < width * height <= MAX_PIXELS:
+        raise InputError(f"an image must have 1 to {MAX_PIXELS} pixels, not {width}x{height}")
