@@ -24,13 +24,21 @@ class Pace:
         self.rate_hz = rate_hz
         self._due_ns: int | None = None
 
+    def due(self, stamp_ns: int) -> bool:
+        """Whether a stamp would be admitted."""
+        return self._next_due_ns(stamp_ns) is not None
+
     def admits(self, stamp_ns: int) -> bool:
+        """Whether a stamp is the first of its period, which it then uses up."""
+        due_ns = self._next_due_ns(stamp_ns)
+        if due_ns is not None:
+            self._due_ns = due_ns
+        return due_ns is not None
+
+    def _next_due_ns(self, stamp_ns: int) -> int | None:
         period_ns = to_ns(1 / self.rate_hz)
         early_ns = self._EARLY * period_ns
         due_ns = self._due_ns
         if due_ns is None or not -2 * period_ns < stamp_ns - due_ns < period_ns - early_ns:
-            due_ns = stamp_ns  # The first stamp, a gap or a jump back: count from here.
-        elif stamp_ns < due_ns - early_ns:
-            return False
-        self._due_ns = due_ns + period_ns
-        return True
+            return stamp_ns + period_ns  # The first stamp, a gap or a jump back: count from here.
+        return None if stamp_ns < due_ns - early_ns else due_ns + period_ns

@@ -1,0 +1,81 @@
+"""The three stages wired as the nodes are, for bags and the Python API."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from anticipation_ros.core.clock import to_ns
+from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.forecast import Forecast
+from anticipation_ros.core.history import History
+from anticipation_ros.core.outlook import Outlook
+from anticipation_ros.core.parts import Forecaster, InteractionModel, Segmenter
+from anticipation_ros.pipeline.forecast import ForecastStage
+from anticipation_ros.pipeline.interaction import InteractionStage
+from anticipation_ros.pipeline.perception import PerceptionStage
+from anticipation_ros.pipeline.settings import PipelineSettings
+
+Output = History | Outlook | Forecast
+# How often a node is told the time.
+TICK_S = 0.1
+
+
+class Pipeline:
+    def __init__(
+        self,
+        *,
+        segmenter: Segmenter | None = None,
+        interaction: InteractionModel | None = None,
+        forecaster: Forecaster | None = None,
+        endings: Mapping[str, float] | None = None,
+        model_hash: str = "",
+        settings: PipelineSettings | None = None,
+    ) -> None:
+        settings = settings or PipelineSettings()
+        vocabulary = forecaster.vocabulary if forecaster else None
+        self.perception = PerceptionStage(segmenter, vocabulary, endings or {}, settings.perception)
+        self.interaction = InteractionStage(interaction, settings.interaction)
+        self.forecast = ForecastStage(forecaster, model_hash, settings.forecast)
+        self.stages = (self.perception, self.interaction, self.forecast)
+
+    def push(self, value: Any, now_ns: int | None = None) -> list[Output]:
+        """Take an input that arrived at `now_ns`, or at its own stamp, and return what follows."""
+        if isinstance(value, History | Outlook):  # From another recogniser.
+            return [*self.forecast.push(value, now_ns)]
+        outputs: list[Output] = []
+        for stage in (self.perception, self.interaction):
+            for result in stage.push(value, now_ns):
+                outputs += [result, *self.forecast.push(result, stage.now_ns)]
+        return outputs
+
+    def refuse(self, kind: type, error: InputError) -> None:
+        """Count a message that could not be made into a value."""
+        for stage in self.stages:
+            stage.refuse(kind, error)
+
+    def tick(self, now_ns: int) -> list[Output]:
+        """Say that the time is now `now_ns`, and return any heartbeats and changes of status."""
+        outputs: list[Output] = []
+        for stage in (self.perception, self.interaction):
+            for result in stage.tick(now_ns):
+                outputs += [result, *self.forecast.push(result, now_ns)]
+        return [*outputs, *self.forecast.tick(now_ns)]
+
+    def play(self, arrivals: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Output]]:
+        """Run (time of arrival, value) pairs, ticking as the nodes do, and yield timed outputs."""
+        for now_ns, value in with_ticks(arrivals):
+            for output in self.tick(now_ns) if value is None else self.push(value, now_ns):
+                yield now_ns, output
+
+
+def with_ticks(arrivals: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
+    """Put (time, None) between the arrivals every `TICK_S`. A gap of over an hour is a jump."""
+    period_ns, due_ns = to_ns(TICK_S), None
+    for now_ns, value in arrivals:
+        if due_ns is None or not -2 * period_ns <= now_ns - due_ns <= to_ns(3600):
+            due_ns = now_ns + period_ns
+        while due_ns < now_ns:
+            yield due_ns, None
+            due_ns += period_ns
+        yield now_ns, value

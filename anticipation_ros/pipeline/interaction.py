@@ -1,0 +1,74 @@
+"""The `interaction` node's behaviour: tracks in, outlooks out."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from anticipation_ros.core.outlook import Outlook
+from anticipation_ros.core.parts import InteractionModel, InteractionSession
+from anticipation_ros.core.scene import Human, Objects, Scene
+from anticipation_ros.core.status import Health, Reason, Status, switched_off
+from anticipation_ros.pipeline.feed import Feed
+from anticipation_ros.pipeline.pairing import MatcherFactory, NearestMatcher
+from anticipation_ros.pipeline.settings import InteractionSettings
+from anticipation_ros.pipeline.stage import Stage, session_seed
+from anticipation_ros.pipeline.tracks import Tracks
+
+
+class InteractionStage(Stage[InteractionSettings, Outlook]):
+    def __init__(
+        self,
+        model: InteractionModel | None,
+        settings: InteractionSettings,
+        matcher: MatcherFactory = NearestMatcher,
+    ) -> None:
+        super().__init__(settings)
+        self._model = model if settings.enabled else None
+        self._session: InteractionSession | None = None
+        self._outlook = Outlook()
+        if self._model:
+            feeds = self._listen(Human), self._listen(Objects)
+            self._tracks = Tracks(
+                feeds, self._model.track_format, self._model.rate_hz, settings, matcher
+            )
+
+    def health(self) -> Health:
+        if not self._model:
+            cause = (
+                "the model has no interaction part" if self.settings.enabled else "enabled is false"
+            )
+            return switched_off(cause)
+        health = self._tracks.health(self.now_ns)
+        if health.has_data and self._session is None:
+            return Health(Status.WAITING, Reason.NO_INPUT, "the first track waits for its objects")
+        if health.has_data and self._outlook.health.status is not Status.OK:
+            return self._outlook.health
+        return health
+
+    def result(self) -> Outlook:
+        health = self.health()
+        if not health.has_data:
+            return Outlook(self._outlook.stamp_ns, health)
+        return (
+            self._outlook
+            if health == self._outlook.health
+            else replace(self._outlook, health=health)
+        )
+
+    def _take(self, value: Human | Objects, feed: Feed) -> bool:
+        scenes = list(self._tracks.take(value, self.now_ns))
+        for scene in scenes:
+            self._step(scene)
+        return bool(scenes)
+
+    def _wait(self) -> bool:
+        scene = self._tracks.overdue(self.now_ns) if self._model else None
+        if scene:
+            self._step(scene)
+        return scene is not None
+
+    def _step(self, scene: Scene) -> None:
+        assert self._model is not None
+        if self._session is None or scene.stamp_ns < self._outlook.stamp_ns:
+            self._session = self._model.start(session_seed(self.settings.seed, scene.stamp_ns))
+        self._outlook = self._session.step(scene)
