@@ -1,0 +1,47 @@
+"""Common random numbers, spread evenly over the rollouts.
+
+Rollout r meets the same numbers in every forecast of a session, so a forecast moves only as far as
+its evidence does. They form a randomly shifted Kronecker sequence: any run of neighbouring rollouts
+covers each choice evenly, which fills the grids with less noise than independent draws.
+"""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import numpy as np
+
+from anticipation_ros.core.arrays import Floats, Ints
+
+MAX_SEGMENTS = 1024  # Of one rollout. The last is held to the horizon.
+_PER_SEGMENT = 3
+_EDGE = 1e-6
+
+
+@lru_cache(maxsize=1)
+def _strides() -> Floats:
+    """Return (MAX_SEGMENTS, 3) square roots of primes, which share no rational relation."""
+    sieve = np.ones(30_000, bool)
+    for factor in range(2, 174):
+        sieve[2 * factor :: factor] = False
+    primes = np.flatnonzero(sieve)[2 : 2 + MAX_SEGMENTS * _PER_SEGMENT]
+    return np.sqrt(primes).reshape(MAX_SEGMENTS, _PER_SEGMENT) % 1
+
+
+@lru_cache(maxsize=8)
+def _shifts(seed: int) -> Floats:
+    return np.random.default_rng(seed).random((MAX_SEGMENTS, _PER_SEGMENT))
+
+
+def uniforms(seed: int, segment: int, rollouts: Ints) -> Floats:
+    """Return (3, rollouts) numbers inside (0, 1): for a length, an activity and a component."""
+    points = _strides()[segment, :, None] * rollouts + _shifts(seed)[segment, :, None]
+    result: Floats = (points - np.floor(points)) * (1 - 2 * _EDGE) + _EDGE
+    return result
+
+
+def pick(masses: Floats, uniform: Floats) -> Ints:
+    """Draw a column for each row of (N, choices) masses, which need not sum to 1."""
+    cumulative = masses.cumsum(axis=1)
+    chosen: Ints = (cumulative > (uniform * cumulative[:, -1])[:, None]).argmax(axis=1)
+    return chosen

@@ -1,0 +1,75 @@
+"""A segment's length: a mixture of two log-logistic laws.
+
+Such a length is never negative, its quantiles have a closed form, and its tail is heavy: the longer
+an activity overruns, the longer it is expected to go on.
+"""
+
+from __future__ import annotations
+
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from anticipation_ros.core.arrays import Floats
+from anticipation_ros.core.limits import MAX_RECORDING_S
+from anticipation_ros.forecasting.past import LEAST_S
+
+COMPONENTS = 2
+_LOGISTIC_SCALE = 3**0.5 / np.pi  # A logistic law of this scale has a standard deviation of 1.
+_LOG_BOUNDS_S = np.log(LEAST_S), np.log(2 * MAX_RECORDING_S)
+
+
+class Mixture(NamedTuple):
+    """N mixtures over the logarithm of seconds, as arrays or tensors of (N, COMPONENTS)."""
+
+    logits: Any
+    centre: Any
+    scale: Any
+
+    @classmethod
+    def of(cls, outputs: Any, log_s: Any, spread: Any, xp: ModuleType = np) -> Mixture:
+        """Read a network's outputs as changes to the usual length, `log_s` and `spread` of (N,)."""
+        spread = spread[:, None]
+        return cls(
+            outputs[:, :COMPONENTS],
+            outputs[:, COMPONENTS : 2 * COMPONENTS] * spread + log_s[:, None],
+            xp.exp(1.5 * xp.tanh(outputs[:, 2 * COMPONENTS :] / 1.5)) * (spread * _LOGISTIC_SCALE),
+        )
+
+    def choose(self, uniform: Floats, elapsed_s: Floats | None = None) -> Law:
+        """Draw one component each, reweighted by its chance of lasting `elapsed_s`."""
+        logits = self.logits
+        if elapsed_s is not None:
+            logits = logits + _log_survival(elapsed_s[:, None], self.centre, self.scale)
+        first = np.log(uniform / (1 - uniform)) < logits[:, 0] - logits[:, 1]
+        return Law(
+            np.where(first, self.centre[:, 0], self.centre[:, 1]),
+            np.where(first, self.scale[:, 0], self.scale[:, 1]),
+        )
+
+    def log_survival(self, elapsed_s: Floats) -> Floats:
+        """Return the logarithm of the chance of lasting at least `elapsed_s`."""
+        joint = self.logits + _log_survival(elapsed_s[:, None], self.centre, self.scale)
+        result: Floats = np.logaddexp(*joint.T) - np.logaddexp(*self.logits.T)
+        return result
+
+
+class Law(NamedTuple):
+    """N log-logistic laws."""
+
+    centre: Floats  # (N,)
+    scale: Floats  # (N,)
+
+    def length_s(self, uniform: Floats, elapsed_s: Floats | None = None) -> Floats:
+        """Return the quantile at `uniform`, of the lengths that pass `elapsed_s`."""
+        log_tail = np.log1p(-uniform)
+        if elapsed_s is not None:
+            log_tail = log_tail + _log_survival(elapsed_s, self.centre, self.scale)
+        # The logit of 1 - tail, in logarithms, so that an overrun of any size stays finite.
+        log_s = self.centre + self.scale * (np.log(-np.expm1(log_tail)) - log_tail)
+        return np.exp(np.minimum(np.maximum(log_s, _LOG_BOUNDS_S[0]), _LOG_BOUNDS_S[1]))
+
+
+def _log_survival(elapsed_s: Floats, centre: Floats, scale: Floats) -> Floats:
+    return -np.logaddexp(0, (np.log(np.maximum(elapsed_s, 1e-9)) - centre) / scale)

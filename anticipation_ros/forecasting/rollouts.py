@@ -1,0 +1,132 @@
+"""Many drawn futures, and the one forecast that sums them up."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from anticipation_ros.core.arrays import Floats, Ints
+from anticipation_ros.core.forecast import Forecast
+from anticipation_ros.core.settings import Sampling
+from anticipation_ros.core.timeline import Segment, Timeline
+from anticipation_ros.core.vocabulary import Vocabulary
+from anticipation_ros.forecasting.coverage import cover
+
+_QUANTILES = np.array([[0.1], [0.5], [0.9]])
+
+
+class Rollouts(NamedTuple):
+    """R futures of up to S segments. The first is under way, and the label A is the task's end."""
+
+    labels: Ints  # (R, S), padded with A
+    ends_s: Floats  # (R, S): from now; infinite under the label A
+    elapsed_s: Floats  # (R,): since the first segment began
+    weights: Floats  # (R,), summing to 1
+
+    def at(self, times_s: Floats) -> Ints:
+        """Return (R, times): the label under way at each of these rising times."""
+        passed = np.searchsorted(times_s, self.ends_s)  # (R, S): the times before each end
+        passed[:, -1] = len(times_s)
+        runs = np.diff(passed, axis=1, prepend=0)
+        return np.repeat(self.labels.ravel(), runs.ravel()).reshape(len(runs), len(times_s))
+
+
+class Digest:
+    """Turns rollouts into a forecast.
+
+    All that rests on their labels is worked out once. `forecast` then takes each rollout's time left
+    and weight, which are all that changes while an activity goes on.
+    """
+
+    def __init__(self, rollouts: Rollouts, vocabulary: Vocabulary, sampling: Sampling) -> None:
+        self._vocabulary, self._sampling = vocabulary, sampling
+        labels, over = rollouts.labels, len(vocabulary)
+        self._current = labels[:, 0]
+        after_s = rollouts.ends_s - rollouts.ends_s[:, :1]  # (R, S): from the first segment's end
+
+        # A change is the end of one segment, and the start of the next or of the task's end.
+        self._rollout, place = (labels[:, :-1] != over).nonzero()
+        self._from, self._to = labels[self._rollout, place], labels[self._rollout, place + 1]
+        self._after_s = after_s[self._rollout, place]
+        first = np.unique(self._rollout * (over + 1) + self._to, return_index=True)[1]
+        self._next_starts = first[self._to[first] != over]
+
+        self._shown, self._stands_for = cover(rollouts, sampling)
+        names = (*vocabulary.names, None)
+        self._shown_names = [[names[a] for a in row] for row in labels[self._shown].tolist()]
+        self._shown_after_s = after_s[self._shown]
+
+    def forecast(
+        self, left_s: Floats, elapsed_s: Floats, weights: Floats, done: Floats
+    ) -> Forecast:
+        """The first three are of (R,), and `done` is of (A,)."""
+        sampling, count = self._sampling, len(self._vocabulary)
+        times_s, masses = left_s[self._rollout] + self._after_s, weights[self._rollout]
+        # The first row that shows each change. One more row takes those past the horizon.
+        rows = np.minimum(np.ceil(times_s / sampling.time_step_s), sampling.rows).astype(int)
+        cells, starts = rows * (count + 1), self._next_starts
+
+        def grid(labels: Ints, cells: Ints, masses: Floats) -> Floats:
+            changes = np.bincount(cells + labels, masses, (sampling.rows + 1) * (count + 1))
+            return changes.reshape(-1, count + 1)[:-1, :-1]
+
+        now = np.bincount(self._current, weights, count)
+        changes = grid(self._to, cells, masses) - grid(self._from, cells, masses)
+        probabilities = changes.cumsum(axis=0) + now
+        probabilities[probabilities < 1e-12] = 0  # What rounding leaves of a sum that cancels.
+        started_by = grid(self._to[starts], cells[starts], masses[starts]).cumsum(axis=0)
+
+        starts = starts[times_s[starts] <= sampling.horizon_s]
+        current = int(now.argmax())
+        is_current = self._current == current
+        return Forecast(
+            self._vocabulary,
+            sampling.horizon_s,
+            sampling.time_step_s,
+            self._timelines(left_s, elapsed_s, weights),
+            probabilities,
+            started_by,
+            done,
+            _quantiles(self._to[starts], times_s[starts], masses[starts], count),
+            self._vocabulary.names[current],
+            min(1.0, float(now[current])),
+            _median(left_s[is_current], weights[is_current]),
+        )
+
+    def _timelines(
+        self, left_s: Floats, elapsed_s: Floats, weights: Floats
+    ) -> tuple[Timeline, ...]:
+        horizon_s, timelines = self._sampling.horizon_s, []
+        for weight, names, start_s, ends_s in zip(
+            np.bincount(self._stands_for, weights).tolist(),
+            self._shown_names,
+            (-elapsed_s[self._shown]).tolist(),
+            (self._shown_after_s + left_s[self._shown, None]).tolist(),
+            strict=True,
+        ):
+            segments = []
+            for name, end_s in zip(names, ends_s, strict=True):
+                if name is None or start_s > horizon_s:
+                    break
+                segments.append(Segment(name, start_s, end_s - start_s))
+                start_s = end_s
+            timelines.append(Timeline(min(1.0, weight), start_s <= horizon_s, tuple(segments)))
+        return tuple(sorted(timelines, key=lambda timeline: -timeline.weight))
+
+
+def _quantiles(activities: Ints, times_s: Floats, masses: Floats, count: int) -> Floats:
+    """Return (3, count): the weighted 10, 50 and 90% times of each activity, or NaN."""
+    if not len(times_s):
+        return np.full((3, count), np.nan)
+    order = np.argsort(activities * (times_s.max() + 1) + times_s)
+    totals = np.bincount(activities, masses, count)
+    wanted = totals.cumsum() - totals * (1 - _QUANTILES)
+    found = np.searchsorted(masses[order].cumsum(), wanted)
+    return np.where(totals > 0, times_s[order.take(found, mode="clip")], np.nan)
+
+
+def _median(values: Floats, weights: Floats) -> float:
+    order = np.argsort(values)
+    cumulative = weights[order].cumsum()
+    return float(values[order[np.searchsorted(cumulative, cumulative[-1] / 2)]])
