@@ -1,0 +1,109 @@
+"""Each cut's forecast beside what the person then did."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+import numpy as np
+
+from anticipation_ros.core.arrays import Floats
+from anticipation_ros.core.forecast import Forecast
+from anticipation_ros.core.recording import Recording
+from anticipation_ros.core.timeline import labels_at
+from anticipation_ros.core.vocabulary import RESERVED, UNKNOWN
+from anticipation_ros.evaluation.cuts import STEP_S, Cut, cut_times_s
+from anticipation_ros.evaluation.reliability import Reliability
+
+# 0 is now. Those short of a forecast's own horizon are scored.
+HORIZONS_S = np.array([0, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1800])
+OVER = "(task over)"
+NOTHING = ""
+
+
+class LongRange:
+    """One recording's table: a row for each cut and a column for each horizon.
+
+    A forecast that claims nothing is wrong, with a Brier score of 1, so that silence gains nothing.
+    """
+
+    def __init__(self, recording: Recording) -> None:
+        self.times_s = cut_times_s(recording)
+        shape = len(self.times_s), len(HORIZONS_S)
+        self.truth = _truth(recording, self.times_s[:, None] + HORIZONS_S)  # NOTHING: not scored
+        self.predicted = np.full(shape, NOTHING, object)
+        self.probability = np.full(shape, np.nan, np.float32)  # Of what is predicted.
+        self.brier = np.ones(shape, np.float32)
+        self.started_by = Reliability()
+        self.intervals = self.intervals_right = 0  # 10-90% times, and those that held the start.
+        self._starts_s: dict[str, list[float]] = defaultdict(list)
+        for segment in recording.activities:
+            if segment.activity not in RESERVED:
+                self._starts_s[segment.activity].append(segment.start_s)
+        # Up to when it is known that an activity did not start.
+        self._known_s = np.inf if recording.finished else recording.duration_s
+
+    def add(self, cut: Cut) -> None:
+        row = int(cut.time_s / STEP_S)
+        if cut.forecast:
+            self.truth[row, 1:][HORIZONS_S[1:] >= cut.forecast.horizon_s] = NOTHING
+        if not (forecast := cut.claim):
+            return
+        self.predicted[row, 0] = forecast.current_activity
+        self.probability[row, 0] = forecast.current_probability
+        if not len(forecast.probabilities):
+            return
+        age_s = cut.age_s if forecast.stamp_ns else 0.0
+        ahead_s = HORIZONS_S[HORIZONS_S + age_s <= forecast.horizon_s] + age_s  # From the stamp.
+        rows = ahead_s / forecast.time_step_s
+        self._add_activities(row, forecast, _between(forecast.probabilities, rows))
+        if self.truth[row, 0]:
+            started_by = _between(forecast.started_by, rows[1:])
+            self._add_starts(cut.time_s - age_s, forecast, ahead_s[1:], started_by)
+
+    def _add_activities(self, row: int, forecast: Forecast, grid: Floats) -> None:
+        names = (*forecast.activities, OVER)
+        grid = np.column_stack([grid, np.maximum(0, 1 - grid.sum(axis=1))])  # (horizons, names)
+        best, squares = grid.argmax(axis=1), (grid**2).sum(axis=1)
+        for column in range(len(grid)):
+            truth = self.truth[row, column]
+            if truth in forecast.vocabulary:
+                given = grid[column, forecast.vocabulary.index(truth)]
+            else:
+                given = grid[column, -1] if truth == OVER else 0.0
+            self.brier[row, column] = squares[column] - 2 * given + 1
+            if column:  # For now, the message names the activity itself.
+                self.predicted[row, column] = names[best[column]]
+                self.probability[row, column] = grid[column, best[column]]
+
+    def _add_starts(
+        self, stamp_s: float, forecast: Forecast, ahead_s: Floats, started_by: Floats
+    ) -> None:
+        own = len(forecast.vocabulary.own)
+        next_s = np.full(own, np.inf)  # (activities,): from the stamp to the true next start
+        for activity, starts_s in self._starts_s.items():
+            later = np.searchsorted(starts_s, stamp_s + 1e-6)
+            if later < len(starts_s) and activity in forecast.vocabulary:
+                next_s[forecast.vocabulary.index(activity)] = starts_s[later] - stamp_s
+        known = stamp_s + ahead_s <= self._known_s
+        self.started_by.add(started_by[known, :own], next_s <= ahead_s[known, None])
+        if stamp_s + forecast.horizon_s <= self._known_s:
+            early_s, _, late_s = forecast.next_start_s[:, :own]
+            self.intervals += int((next_s <= forecast.horizon_s).sum())
+            self.intervals_right += int(((early_s <= next_s) & (next_s <= late_s)).sum())
+
+
+def _truth(recording: Recording, times_s: Floats) -> np.ndarray:
+    truth = np.array(labels_at(recording.activities, times_s.ravel(), NOTHING), object)
+    truth = truth.reshape(times_s.shape)
+    truth[truth == UNKNOWN] = NOTHING
+    if recording.activities and recording.finished:
+        end_s = recording.activities[-1].end_s - 1e-6
+        truth[(times_s >= end_s) & (times_s[:, :1] < end_s)] = OVER
+    return truth
+
+
+def _between(grid: Floats, rows: Floats) -> Floats:
+    """Read a grid at fractional rows."""
+    below = np.minimum(rows.astype(int), len(grid) - 1)
+    above, part = np.minimum(below + 1, len(grid) - 1), (rows - below)[:, None]
+    return np.asarray(grid[below] + part * (grid[above] - grid[below]))

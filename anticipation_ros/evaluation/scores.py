@@ -1,0 +1,73 @@
+"""Accuracy and Brier score, now and by horizon, beside two baselines."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from anticipation_ros.core.forecast import Forecast
+from anticipation_ros.core.recording import Recording
+from anticipation_ros.evaluation.cuts import Listener, timed
+from anticipation_ros.evaluation.long_range import HORIZONS_S, NOTHING, LongRange
+
+
+class Score(NamedTuple):
+    """A Brier score runs from 0, which is perfect, to 2, which is sure and wrong."""
+
+    accuracy: float = math.nan
+    brier: float = math.nan
+    # Saying that what the model takes to be under way now will go on.
+    hold_accuracy: float = math.nan
+    hold_brier: float = math.nan
+    # Saying how often each label is true, counted on the scored labels themselves.
+    frequencies_accuracy: float = math.nan
+    frequencies_brier: float = math.nan
+
+
+class Scores(NamedTuple):
+    now: Score
+    by_horizon: dict[int, Score]  # By the seconds ahead.
+
+    @property
+    def ahead(self) -> Score:
+        """The mean over the horizons."""
+        scores = list(self.by_horizon.values())
+        return Score(*np.mean(scores, axis=0).tolist()) if scores else Score()
+
+
+def score_forecasts(*runs: tuple[Recording, Iterable[Forecast]]) -> Scores:
+    """Score recordings, each with its forecasts in order, as if these arrived at their stamps."""
+    tables = []
+    for recording, forecasts in runs:
+        tables.append(LongRange(recording))
+        arrivals = timed(((f.stamp_ns, f) for f in forecasts), recording.origin_ns)
+        for cut in Listener(recording).cuts(arrivals):
+            tables[-1].add(cut)
+    return pooled_scores(tables)
+
+
+def pooled_scores(tables: Sequence[LongRange]) -> Scores:
+    """Each cut counts once, so a long recording counts for more than a short one."""
+    truth, predicted, brier = (
+        np.concatenate([getattr(table, name) for table in tables])
+        for name in ("truth", "predicted", "brier")
+    )
+    scores = {}
+    for column, horizon_s in enumerate(HORIZONS_S.tolist()):
+        if not (rows := truth[:, column] != NOTHING).any():
+            continue
+        true, held = truth[rows, column], predicted[rows, 0]
+        frequencies = np.array(list(Counter(true).values())) / len(true)
+        scores[horizon_s] = Score(
+            float(np.mean(predicted[rows, column] == true)),
+            float(np.mean(brier[rows, column], dtype=float)),
+            float(np.mean(held == true)),
+            float(np.mean(np.where(held == NOTHING, 1, 2 * (held != true)))),
+            float(frequencies.max()),
+            float(1 - frequencies @ frequencies),
+        )
+    return Scores(scores.pop(0, Score()), scores)
