@@ -23,7 +23,7 @@ from anticipation_ros.simulation.props import (
 )
 from anticipation_ros.simulation.script import SILENCE, Script
 
-KEYPOINTS = ("head", "left_hand", "right_hand")
+KEYPOINTS = ("head", "left_shoulder", "right_shoulder", "left_hand", "right_hand")
 # A pose has a row for each keypoint, then one for each object. These are its columns.
 PLACE, TILT, NEARNESS, FLOW, FILL, CONTENT = slice(0, 2), 2, 3, 4, 5, slice(6, 9)
 _COLUMNS = 9
@@ -199,6 +199,8 @@ class _Actor:
     def _keep(self, time_s: float) -> None:
         lean = 0.3 * (self.rows[self.hand][0] - self.middle)
         self.rows["head"][PLACE] = self.random.normal((self.middle + lean, self.head_y), 0.5)
+        for name, across in (("left_shoulder", 12), ("right_shoulder", -12)):
+            self.rows[name][PLACE] = self.rows["head"][PLACE] + (across, 16)
         self.times_s.append(time_s)
         self.poses.append(self.pose.copy())
 

@@ -56,9 +56,8 @@ class Camera:
     def shoot(self, pose: Floats) -> Pixels:
         """Return an RGB picture, (height, width, 3)."""
         self._picture = self._room.copy()
-        head, *hands = pose[: len(KEYPOINTS), PLACE]
-        chest = head + np.array([0, 20])
-        self._fill(chest + (0, 24) + _BOX * (14, 32), self._person.shirt)
+        head, *limbs = pose[: len(KEYPOINTS), PLACE]
+        self._fill(head + (0, 44) + _BOX * (14, 32), self._person.shirt)
         self._fill(head + _ROUND * (8, 10), self._person.skin)
         self._band(COUNTER_Y, HEIGHT, self._counter)
         things = sorted(
@@ -68,8 +67,8 @@ class Camera:
         for name, row in things:
             if row[NEARNESS] <= 1.001:
                 self._draw(name, row)
-        for hand, across in zip(hands, (12, -12), strict=True):
-            self._line(chest + np.array([across, -4]), hand, 2.5, self._person.shirt)
+        for shoulder, hand in zip(limbs[:2], limbs[2:], strict=True):
+            self._line(shoulder, hand, 2.5, self._person.shirt)
             self._fill(hand + _ROUND * 4, self._person.skin)
         for name, row in things:
             if row[NEARNESS] > 1.001:
