@@ -1,0 +1,62 @@
+"""Messages as bags hold them: bytes in the CDR encoding."""
+
+from __future__ import annotations
+
+import struct
+from functools import cache
+from typing import Any, NamedTuple
+
+from rosbags.serde import SerdeError
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
+
+from anticipation_ros.core.clock import NS_PER_S
+from anticipation_ros.core.errors import InputError
+from anticipation_ros.io.definitions import message_definitions
+from anticipation_ros.io.messages import Value, decode, encode, type_of, typestore_dialect
+
+
+class Message(NamedTuple):
+    topic: str  # As the bag names it.
+    type: str
+    receive_ns: int
+    data: bytes
+
+    def value(self) -> Any:
+        """Decode a message of one of our topics' types. A faulty one is an `InputError`."""
+        try:
+            message = typestore().deserialize_cdr(self.data, self.type)
+        except SerdeError:
+            raise InputError(f"its bytes are not those of a {self.type}") from None
+        return decode(self.type, message)
+
+    @property
+    def stamp_ns(self) -> int | None:
+        """The header's stamp, read without decoding. None: the type has none, or is unknown."""
+        if len(self.data) < 12 or not _opens_with_header(self.type):
+            return None
+        little_endian = self.data[1] & 1
+        sec, nanosec = struct.unpack_from("<iI" if little_endian else ">iI", self.data, 4)
+        return int(sec * NS_PER_S + nanosec)
+
+
+def serialize(value: Value) -> bytes:
+    store = typestore()
+    return bytes(store.serialize_cdr(encode(value, typestore_dialect(store)), type_of(value)))
+
+
+@cache
+def typestore() -> Typestore:
+    """The standard types and ours. Those that we decode are the same since Humble."""
+    store = get_typestore(Stores.ROS2_JAZZY)
+    types = {}
+    for name, text in message_definitions().items():
+        types.update(get_types_from_msg(text, name))
+    store.register(types)
+    return store
+
+
+@cache
+def _opens_with_header(type_name: str) -> bool:
+    _, fields = typestore().fielddefs.get(type_name, ((), ()))
+    return bool(fields) and fields[0][1][1] == "std_msgs/msg/Header"

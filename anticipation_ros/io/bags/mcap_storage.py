@@ -1,0 +1,99 @@
+"""MCAP storage files: through their index, or from the start if a crash left none."""
+
+from __future__ import annotations
+
+import struct
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from io import BytesIO
+from pathlib import Path
+from typing import IO
+
+import lz4.frame
+import zstandard
+from mcap import records
+from mcap.data_stream import ReadDataStream
+from mcap.exceptions import McapError
+from mcap.opcode import Opcode
+from mcap.reader import SeekingReader
+from mcap.stream_reader import MAGIC_SIZE, StreamReader, breakup_chunk
+
+from anticipation_ros.io.bags.cdr import Message
+
+# What the library raises on a damaged file. lz4's error is a RuntimeError.
+DAMAGE = (
+    McapError,
+    struct.error,
+    zstandard.ZstdError,
+    ValueError,
+    KeyError,
+    RuntimeError,
+    OverflowError,
+    MemoryError,
+)
+
+
+def indexed_counts(file: Path) -> Counter[tuple[str, str]] | None:
+    """Return the number of messages by topic and type, or None if the index is lost."""
+    with file.open("rb") as stream, suppress(*DAMAGE, OSError):
+        summary = SeekingReader(stream).get_summary()
+        if summary and summary.statistics and summary.chunk_indexes:
+            counts: Counter[tuple[str, str]] = Counter()
+            for key, channel in summary.channels.items():
+                kind = channel.topic, _type(summary.schemas.get(channel.schema_id))
+                counts[kind] += summary.statistics.channel_message_counts.get(key, 0)
+            if counts.total() == summary.statistics.message_count:
+                return counts
+    return None
+
+
+def messages(file: Path, topics: Collection[str] | None, *, indexed: bool) -> Iterator[Message]:
+    """Yield what can be read, then raise one of `DAMAGE` if that was not all."""
+    with file.open("rb") as stream:
+        if indexed:
+            reader = SeekingReader(stream, validate_crcs=True)
+            for schema, channel, message in reader.iter_messages(topics):
+                yield Message(channel.topic, _type(schema), message.log_time, message.data)
+            return
+        schemas, kinds = {}, {}
+        for record in _records(stream):
+            if isinstance(record, records.Schema):
+                schemas[record.id] = record
+            elif isinstance(record, records.Channel):
+                kinds[record.id] = record.topic, _type(schemas.get(record.schema_id))
+            elif isinstance(record, records.Message):
+                topic, type_name = kinds[record.channel_id]
+                if topics is None or topic in topics:
+                    yield Message(topic, type_name, record.log_time, record.data)
+
+
+def _type(schema: records.Schema | None) -> str:
+    return schema.name if schema else ""
+
+
+def _records(stream: IO[bytes]) -> Iterator[records.McapRecord]:
+    start = MAGIC_SIZE
+    try:
+        for record in StreamReader(stream, emit_chunks=True).records:  # type: ignore[arg-type]
+            start = stream.tell()
+            if isinstance(record, records.Chunk):
+                yield from breakup_chunk(record, validate_crc=True)
+            else:
+                yield record
+    except (McapError, struct.error):
+        # The library drops a chunk that lacks its end, and a short bag is one chunk.
+        stream.seek(start)
+        rest = ReadDataStream(stream)
+        if rest.read1() == Opcode.CHUNK and rest.read8():
+            content = _start_of(records.Chunk.read(rest))
+            yield from StreamReader(BytesIO(content), skip_magic=True).records
+        raise
+
+
+def _start_of(chunk: records.Chunk) -> bytes:
+    if chunk.compression == "zstd":
+        return zstandard.ZstdDecompressor().decompressobj().decompress(chunk.data)
+    if chunk.compression == "lz4":
+        return bytes(lz4.frame.LZ4FrameDecompressor().decompress(chunk.data))
+    return chunk.data
