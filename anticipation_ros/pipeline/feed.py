@@ -18,6 +18,7 @@ class Feed:
     def __init__(self, name: str, timeout_s: float) -> None:
         self.name = name
         self.timeout_ns = to_ns(timeout_s)
+        self.required = True  # False: its silence is no fault.
         self.received = 0
         self.dropped = 0  # Bad messages.
         self.skipped = 0  # Good ones, beyond the rate that the model needs.

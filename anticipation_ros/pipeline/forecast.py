@@ -106,7 +106,7 @@ class ForecastStage(Stage[ForecastSettings, Forecast]):
         ):
             raise InputError("a stamp is out of order")
         urgent = new_session or value.health[:2] != last.health[:2] or not feed.fresh(self.now_ns)
-        feed.accept(value.stamp_ns, self.now_ns)
+        feed.accept(value.stamp_ns if value.health.has_data else self.now_ns, self.now_ns)
         if isinstance(value, History):
             news = value.accounts != self._history.accounts
             urgent |= value.stated_done != self._history.stated_done

@@ -50,6 +50,7 @@ class PerceptionStage(Stage[PerceptionSettings, History]):
         if self._vocabulary is None:
             return
         self._events, self._presence = self._listen(Event), self._listen(Human)
+        self._events.required = self._presence.required = False
         if self._segmenter:
             self._connect(self._segmenter, self._vocabulary, matcher)
 
@@ -66,7 +67,7 @@ class PerceptionStage(Stage[PerceptionSettings, History]):
             self._tracks = Tracks(
                 feeds, segmenter.track_format, segmenter.rate_hz, self.settings, matcher
             )
-            self._source = self._presence
+            self._source, self._presence.required = self._presence, True
         else:
             kind = Image if segmenter.source == "images" else Features
             self._source = self._listen(kind, max(self.settings.timeout_s, 2 / segmenter.rate_hz))

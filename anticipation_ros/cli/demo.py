@@ -1,0 +1,82 @@
+"""`anticipation demo`"""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING
+
+from anticipation_ros.cli.options import add_shared, print_json
+from anticipation_ros.cli.run import add_playback_arguments, node_options
+from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.forecast import Forecast
+from anticipation_ros.core.history import History
+from anticipation_ros.io import topics
+from anticipation_ros.nodes.isolation import own_domain
+from anticipation_ros.nodes.process import prepare
+
+if TYPE_CHECKING:
+    from anticipation_ros.evaluation.scores import Scores
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_playback_arguments(parser, rate=3.0)
+    add_shared(parser, "--json")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    prepare(exit_code=130)
+    from rich.console import Console
+
+    from anticipation_ros.display.screen import Screen
+    from anticipation_ros.evaluation.scores import score_forecasts
+    from anticipation_ros.nodes.playback import playback
+    from anticipation_ros.simulation import kitchen
+
+    recording = kitchen.simulate(arguments.seed or 0)
+    console = Console(stderr=arguments.json, highlight=False)
+    ros_arguments, overrides = node_options(arguments)
+    history, forecasts = History(), []
+    with own_domain(arguments.domain) as domain, playback(ros_arguments, **overrides) as player:
+        console.print(
+            f"A simulated kitchen through the three live nodes, on this host in ROS domain {domain}."
+        )
+        arrivals = ((value.stamp_ns, value) for value in kitchen.inputs(recording))
+        with Screen(console, recording) as screen:
+            for output in player.play(
+                (topics.IMAGE, topics.HUMAN, topics.OBJECTS), arrivals, arguments.rate
+            ):
+                if output.topic is topics.OBSERVED_ACTIVITIES:
+                    history = output.value()
+                elif output.topic is topics.FUTURE_ACTIVITIES:
+                    forecast: Forecast = output.value()
+                    forecasts.append(forecast)
+                    screen.show(history, forecast)
+    if not any(forecast.timelines for forecast in forecasts):
+        cause = forecasts[-1].health.text if forecasts else "no message came"
+        raise InputError(f"the model made no forecast of the simulated kitchen: {cause}")
+    scores = score_forecasts((recording, forecasts))
+    if arguments.json:
+        by_horizon = {seconds: score._asdict() for seconds, score in scores.by_horizon.items()}
+        print_json(
+            {
+                "simulated": True,
+                "forecasts": len(forecasts),
+                "now": scores.now._asdict(),
+                "ahead_s": by_horizon,
+            }
+        )
+    else:
+        _print(scores, len(forecasts))
+    return 0
+
+
+def _print(scores: Scores, count: int) -> None:
+    print(f"\nSimulated score of {count} forecasts, against the simulator's truth")
+    print("            accuracy  Brier | holding the last label: accuracy  Brier")
+    for when, score in (
+        ("now", scores.now),
+        *((f"in {s} s", score) for s, score in scores.by_horizon.items()),
+    ):
+        print(
+            f"  {when:<10}{score.accuracy:>8.0%}{score.brier:>7.2f} | {score.hold_accuracy:>32.0%}{score.hold_brier:>7.2f}"
+        )

@@ -1,0 +1,24 @@
+"""The `forecast` node."""
+
+from typing import Any
+
+from anticipation_ros.io import topics
+from anticipation_ros.io.model_folder import ModelFolder
+from anticipation_ros.nodes import parameters
+from anticipation_ros.nodes.base import StageNode
+from anticipation_ros.pipeline.forecast import ForecastStage
+from anticipation_ros.pipeline.settings import ForecastSettings
+
+
+class ForecastNode(StageNode):
+    NAME = "forecast"
+    OUTPUT = topics.FUTURE_ACTIVITIES
+    SETTINGS = (ForecastSettings,)
+
+    def build(self, model: ModelFolder, device: str) -> ForecastStage:
+        settings = parameters.read(self, ForecastSettings)
+        return ForecastStage(model.forecaster(device), model.hash, settings)
+
+    def _apply(self, changes: dict[str, Any]) -> None:
+        if isinstance(self.stage, ForecastStage):
+            self.stage.configure(parameters.read(self, ForecastSettings, **changes))

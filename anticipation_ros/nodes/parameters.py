@@ -1,0 +1,47 @@
+"""Declares a node's parameters from its settings, and reads them back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from rclpy.exceptions import ParameterException
+from rclpy.node import Node
+
+from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.parts import DEVICES
+from anticipation_ros.core.settings import Settings, setting
+
+S = TypeVar("S", bound=Settings)
+
+
+@dataclass(frozen=True)
+class NodeSettings(Settings):
+    model: str = setting("", "A model folder. Empty: the shipped models.")
+    device: str = setting("auto", "Where the model runs.", choices=DEVICES)
+    autostart: bool = setting(True, "False: wait for a lifecycle manager.")
+
+
+def declare(node: Node, kind: type[Settings]) -> None:
+    for name, default, about in kind.described():
+        # Dynamic typing lets 1 stand for 1.0. The settings check the type themselves.
+        descriptor = ParameterDescriptor(description=about.description, dynamic_typing=True)
+        if about.choices:
+            descriptor.additional_constraints = f"One of: {', '.join(about.choices)}"
+        if about.bounds and isinstance(default, float):
+            low, high = map(float, about.bounds)
+            descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
+        elif about.bounds:
+            low, high = map(int, about.bounds)
+            descriptor.integer_range = [IntegerRange(from_value=low, to_value=high, step=1)]
+        try:
+            node.declare_parameter(name, default, descriptor)
+        except ParameterException as error:
+            raise InputError(error.args[0].split("Reason: ")[-1]) from None
+
+
+def read(node: Node, kind: type[S], **changes: Any) -> S:
+    """Return the node's settings of one kind, as they would be with some parameters changed."""
+    names = [name for name, _, _ in kind.described()]
+    return kind(**{name: changes.get(name, node.get_parameter(name).value) for name in names})

@@ -1,0 +1,36 @@
+"""How a process of nodes starts and stops. It imports nothing heavy, so that it can act first."""
+
+from __future__ import annotations
+
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Event
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def prepare(exit_code: int = 0) -> None:
+    """Call before the heavy imports. Until `stop_requests`, a signal ends the process at once."""
+    for number in _SIGNALS:
+        signal.signal(number, lambda *_: os._exit(exit_code))
+    # One thread each: pools of them fight over a robot's cores. Unlike torch.set_num_threads,
+    # these reach worker threads too.
+    for pool in ("OMP", "OPENBLAS", "MKL"):
+        os.environ.setdefault(f"{pool}_NUM_THREADS", "1")
+
+
+@contextmanager
+def stop_requests() -> Iterator[Event]:
+    """Yield an event that SIGINT and SIGTERM set. Later signals are ignored, as the process ends."""
+    stop = Event()
+    for number in _SIGNALS:
+        signal.signal(number, lambda *_: stop.set())
+    try:
+        yield stop
+    finally:
+        stop.set()
+        # A terminal and a launch file may each pass on the same Ctrl-C.
+        for number in _SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
