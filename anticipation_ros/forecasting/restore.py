@@ -2,11 +2,21 @@
 
 from __future__ import annotations
 
+from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.parts import Forecaster, Stored
 from anticipation_ros.core.vocabulary import Vocabulary
+from anticipation_ros.devices import resolve_device
 from anticipation_ros.forecasting.forecaster import DefaultForecaster
 from anticipation_ros.forecasting.process import Process
 
 
 def restore(stored: Stored, device: str) -> Forecaster:
-    return DefaultForecaster(Vocabulary(stored.config["activities"]), Process(stored.weights))
+    if stored.method not in ("default", "paper"):
+        raise InputError(f"this release knows no forecaster of the method {stored.method!r}")
+    vocabulary = Vocabulary(stored.config["activities"])
+    if stored.method == "default":
+        return DefaultForecaster(vocabulary, Process(stored.weights))
+    from anticipation_ros.forecasting.paper import PaperForecaster  # It brings in torch.
+
+    device = resolve_device(device, gains_from_gpu=False)
+    return PaperForecaster.restore(vocabulary, stored.weights, device)
