@@ -27,8 +27,12 @@ from anticipation_ros.training.job import Options
 from anticipation_ros.training.model import Origin, Trained, train_parts
 
 FIRST_SEED = 1000  # The demo and the tests use lower seeds, which are thereby held out.
-SIMULATED_RUNS = {"segmenter": 24, "interaction": 24}
-OPTIONS = {"segmenter": Options(), "interaction": Options(), "forecaster": Options()}
+SIMULATED_RUNS = {"segmenter": 60, "interaction": 60}
+OPTIONS = {
+    "segmenter": Options(backbone="builtin"),
+    "interaction": Options(),
+    "forecaster": Options(),
+}
 
 
 def training_data(part: str, breakfast: Path | None) -> tuple[Sequence[Recording], Origin]:

@@ -57,7 +57,9 @@ def run(arguments: argparse.Namespace) -> int:
     from anticipation_ros.training.model import LeftOut, Origin, train_parts
 
     check_destination(arguments.out, replace=arguments.force)
-    dataset = load_dataset(arguments.data, split=arguments.split, fps=arguments.fps)
+    dataset = load_dataset(
+        arguments.data, split=arguments.split, fps=arguments.fps, remap=arguments.remap
+    )
     for note in dataset.notes:
         print(f"Note: {note}.", file=sys.stderr)
     options = Options(

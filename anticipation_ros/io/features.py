@@ -55,18 +55,8 @@ class FeatureFile:
         return array.T if self.time_axis else array
 
 
-def slack_frames(frames: int) -> int:
-    """How far a stream's length may be from its labels': extractors drop a window at the ends."""
-    return max(3, min(32, frames // 10), frames // 100)
-
-
-def open_features(
-    labelled_frames: Mapping[Path, int], fps: float, *, whole: bool
-) -> dict[Path, FeatureFile]:
-    """Open a data set's arrays, finding their orientation from each other and from the labels.
-
-    `whole` says that the labels cover every frame; otherwise an array may go on after them.
-    """
+def open_features(labelled_frames: Mapping[Path, int], fps: float) -> dict[Path, FeatureFile]:
+    """Open a data set's arrays, finding their orientation from each other and from the labels."""
     shapes = {path: _mapped(path).shape for path in labelled_frames}
 
     def excess(path: Path, size: int) -> int:
@@ -88,13 +78,8 @@ def open_features(
     )
     files = {}
     for path, (rows, columns) in shapes.items():
-        frames, extra = labelled_frames[path], excess(path, size)
-        if (abs(extra) if whole else -extra) > slack_frames(frames):
-            raise InputError(
-                f"{path} holds {frames + extra} frames, but its labels cover {frames} at {fps:g} fps"
-            )
         time_axis = usual_axis if rows == columns else int(rows == size)
-        files[path] = FeatureFile(path, fps, time_axis, frames if whole else frames + max(extra, 0))
+        files[path] = FeatureFile(path, fps, time_axis, shapes[path][time_axis])
     return files
 
 

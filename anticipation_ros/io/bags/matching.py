@@ -12,7 +12,7 @@ Remap = Sequence[tuple[str, str]]  # (The bag's topic, ours), as for `ros2 bag p
 
 # One camera is read, whether raw or compressed.
 CAMERA = (topics.IMAGE, topics.COMPRESSED_IMAGE)
-_ROLES = (CAMERA, *((topic,) for topic in topics.ALL if topic not in CAMERA))
+ROLES = (CAMERA, *((topic,) for topic in topics.ALL if topic not in CAMERA))
 # Images that are never taken for the camera unasked.
 _NO_CAMERA = ("depth", "debug", "mask")
 
@@ -26,7 +26,7 @@ def candidates(types: Mapping[str, str], remap: Remap) -> list[dict[str, Topic]]
     types = _within_namespace(types, remap)
     remapped = _remapped(types, [pair for pair in remap if pair[1] != "/"])
     found = []
-    for role in _ROLES:
+    for role in ROLES:
         fitting = {name: topic for name in types for topic in role if types[name] == topic.type}
         ranks = {name: _rank(name, topic, remapped) for name, topic in fitting.items()}
         if (best := max(ranks.values(), default=0)) > 0:
@@ -35,6 +35,13 @@ def candidates(types: Mapping[str, str], remap: Remap) -> list[dict[str, Topic]]
             twins = {f"{name}/compressed" for name in names}
             found.append({name: fitting[name] for name in names if name not in twins})
     return found
+
+
+def tie(names: Sequence[str], ours: Topic) -> str:
+    return (
+        f"{' and '.join(names)} could each be {ours.name}: "
+        f"choose one, as in --remap {names[0]}:={ours.name}"
+    )
 
 
 def _rank(name: str, topic: Topic, remapped: set[str]) -> int:
@@ -67,7 +74,7 @@ def _is_namespaced_ours(name: str) -> bool:
 
 def _remapped(types: Mapping[str, str], remap: Remap) -> set[str]:
     by_name = {name.strip("/"): name for name in types}
-    roles = {topic.name: role for role in _ROLES for topic in role}
+    roles = {topic.name: role for role in ROLES for topic in role}
     remapped = set()
     for source, target in remap:
         if target.strip("/") not in roles:

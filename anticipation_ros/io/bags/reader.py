@@ -15,7 +15,7 @@ from anticipation_ros.core.errors import InputError, UnreadableError
 from anticipation_ros.io.bags import mcap_storage, sqlite_storage
 from anticipation_ros.io.bags.cdr import Message
 from anticipation_ros.io.bags.files import storage_files, unpacked
-from anticipation_ros.io.bags.matching import Remap, candidates
+from anticipation_ros.io.bags.matching import Remap, candidates, tie
 from anticipation_ros.io.topics import Topic
 
 _log = logging.getLogger(__name__)
@@ -70,12 +70,8 @@ class Bag:
     def matched(self, wanted: Collection[Topic]) -> dict[str, Topic]:
         """Return the bag's topics that stand for wanted ones. A tie is an error."""
         for role in self._roles:
-            (name, topic), *others = role.items()
-            if others and any(candidate in wanted for candidate in role.values()):
-                raise UnreadableError(
-                    f"{self.path} has {' and '.join(role)}, and each could be {topic.name}: "
-                    f"choose one, as in --remap {name}:={topic.name}"
-                )
+            if len(role) > 1 and (ours := [topic for topic in role.values() if topic in wanted]):
+                raise UnreadableError(f"{self.path}: {tie(list(role), ours[0])}")
         return self.candidates(wanted)
 
     def messages(self, wanted: Collection[Topic] | None = None) -> Iterator[Message]:

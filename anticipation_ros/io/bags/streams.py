@@ -21,24 +21,26 @@ from anticipation_ros.io.bags.cdr import Message
 from anticipation_ros.io.bags.matching import CAMERA
 from anticipation_ros.io.bags.reader import Bag
 from anticipation_ros.io.fingerprint import fingerprint
+from anticipation_ros.io.labels.rows import checked
 from anticipation_ros.io.topics import Topic
 
 _log = logging.getLogger(__name__)
 
 TRACKS = (topics.HUMAN, topics.OBJECTS)
 _SENSED = (topics.FRAME_FEATURES, *TRACKS)
+_YOUNG_NS = to_ns(60.0)  # A clock that reads less than this may have read zero just before.
 _REORDERED = 8  # How many messages may overtake one, which is still put in its place.
 _JUMP_NS = to_ns(1.0)  # A stamp further back than this is another clock, or the bag played again.
 
 
 def bag_labels(bag: Bag) -> Recording | None:
-    """Return the bag's Labels message as it stands, if it has one."""
+    """Return the bag's Labels message, if it has one."""
     for message in bag.messages([topics.LABELS]):
         try:
             labels: Recording = message.value()
         except InputError as error:
             raise InputError(f"{bag.path}, {message.topic}: {error}") from None
-        return replace(labels, name=bag.name)
+        return checked(replace(labels, name=bag.name), bag.path)
     return None
 
 
@@ -89,7 +91,7 @@ def _stamped(bag: Bag, wanted: Collection[Topic]) -> Iterator[tuple[int, Message
     if not any(stamps_ns):
         yield from ((m.stamp_ns or m.receive_ns, m) for m in chain(opening, messages))
         return
-    if not stamps_ns[0] and stamps_ns[1] < _JUMP_NS:
+    if not stamps_ns[0] and stamps_ns[1] < _YOUNG_NS:
         yield 0, opening[0]  # A simulator's first moment. Any other zero is a fault.
     yield from ((stamp_ns, m) for m in chain(opening, messages) if (stamp_ns := m.stamp_ns))
 

@@ -80,24 +80,32 @@ def write_bag(path: Path, *, replace: bool = False) -> Iterator[BagWriter]:
 
 
 def write_recording(recording: Recording, path: Path, *, replace: bool = False) -> int:
-    """Write a recording's labels and streams as a bag, and return the number of messages.
+    """Write a recording's labels and inputs as a bag, and return the number of messages."""
+    origin_ns, values = played(recording)
+    with write_bag(path, replace=replace) as bag:
+        bag.write(changed(recording, origin_ns=origin_ns))
+        for value in progress(values, f"Writing {path.name}"):
+            bag.write(value)
+    return bag.messages
 
-    With no stream, its activities are also written as events, so that the bag drives the nodes.
+
+def played(recording: Recording) -> tuple[int, Iterator[Any]]:
+    """Return the stamp of time 0, and the inputs in the order in which topics would carry them.
+
+    With no stream, the inputs are the activities as events, so that they still drive the nodes.
     """
     shift_ns = 0 if recording.origin_ns else EPOCH_NS
+    origin_ns = recording.origin_ns + shift_ns
     streams: list[Iterable[Any]] = [s() for s in (recording.images, recording.features) if s]
     if recording.scenes:
         streams.append(_tracks(recording.scenes()))
-    if streams:
-        values = heapq.merge(*streams, key=lambda value: value.stamp_ns)
-        shifted = (changed(v, stamp_ns=v.stamp_ns + shift_ns) if shift_ns else v for v in values)
-    else:
-        shifted = (event for event in _events(recording, recording.origin_ns + shift_ns))
-    with write_bag(path, replace=replace) as bag:
-        bag.write(changed(recording, origin_ns=recording.origin_ns + shift_ns))
-        for value in progress(shifted, f"Writing {path.name}"):
-            bag.write(value)
-    return bag.messages
+    if not streams:
+        return origin_ns, _events(recording, origin_ns)
+    values = heapq.merge(*streams, key=lambda value: value.stamp_ns)
+    return origin_ns, (
+        changed(value, stamp_ns=value.stamp_ns + shift_ns) if shift_ns else value
+        for value in values
+    )
 
 
 def _tracks(scenes: Iterable[Scene]) -> Iterator[Human | Objects]:

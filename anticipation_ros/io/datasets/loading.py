@@ -1,0 +1,160 @@
+"""Tells what kind of data a path holds, and loads it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.recording import Recording
+from anticipation_ros.core.timeline import Segment
+from anticipation_ros.io.bags import Bag, Remap, is_bag
+from anticipation_ros.io.bags.streams import bag_labels, with_streams
+from anticipation_ros.io.cad120 import is_cad120, read_recordings
+from anticipation_ros.io.datasets import layout, public
+from anticipation_ros.io.datasets.streams import Beside, attach_streams, some
+from anticipation_ros.io.labels import read_label_file, read_labels
+from anticipation_ros.io.video import video_info
+from anticipation_ros.progress import progress
+
+
+@dataclass(frozen=True)
+class Dataset:
+    recordings: tuple[Recording, ...]
+    train: tuple[Recording, ...]  # With no split, all of them.
+    test: tuple[Recording, ...]
+    activities: tuple[str, ...]  # In the order of mapping.txt, or else of first use.
+    splits: tuple[int, ...]
+    name: str
+    terms: str = ""  # Empty: not known.
+    bags: Mapping[str, Bag] = field(default_factory=dict)  # By recording, for those in bags.
+    notes: tuple[str, ...] = ()  # What a user should hear, though it stops nothing.
+
+
+def load_dataset(
+    path: str | Path,
+    *,
+    split: int | None = None,
+    fps: float | None = None,
+    remap: Remap = (),
+    known: Collection[str] = (),
+) -> Dataset:
+    """Load labels and open their recordings. Activities in `known` are spelt as they are there."""
+    path = Path(path)
+    if not path.exists():
+        raise InputError(f"{path}: there is no such file or folder")
+    if is_cad120(path):
+        return _cad120(path, split)
+    root = path if path.is_dir() else path.parent
+    splits = layout.split_numbers(root)
+    _check_split(path, split, splits)
+    mapping, notes = layout.read_mapping(root), list[str]()
+    if is_bag(path) and not (path / "labels.csv").is_file():
+        beside, files = Beside(bags={path.name: path}), []
+    else:
+        beside, files = Beside.find(root, split), _main_label_files(path)
+
+    bags = {} if files else _open_bags(beside, remap)
+    recordings = _labelled_bags(bags, notes)
+    if not recordings:
+        if not (files := files or ([] if is_bag(path) else layout.label_files(path))):
+            raise InputError(
+                f"{path} holds no labels: no labels.csv, no groundTruth folder "
+                "and no bag with a labels topic"
+            )
+        fps = fps or public.known_rate(files) or _video_rate(files, beside)
+        found = read_labels(files, fps, mapping or known, closed=bool(mapping))
+        recordings, bags = attach_streams(found, beside, fps, remap, notes)
+        if split is None and not beside.arrays and any(root.glob("features/split*")):
+            notes.append("the features differ by split, so none are used without --split")
+
+    by_name = {r.name: r for r in layout.with_people(root, recordings)}
+    train, test = (list(by_name), []) if split is None else layout.read_split(root, split, by_name)
+    for recording in layout.with_recognised(root, (by_name[n] for n in train), split, fps):
+        by_name[recording.name] = recording
+    source = public.identify(list(by_name))
+    return Dataset(
+        recordings=tuple(by_name.values()),
+        train=tuple(by_name[name] for name in train),
+        test=tuple(by_name[name] for name in test),
+        activities=mapping or _activities(recordings),
+        splits=splits,
+        name=source.name if source else path.resolve().name,
+        terms=source.terms if source else "",
+        bags={name: bag for name, bag in bags.items() if name in by_name},
+        notes=tuple(notes),
+    )
+
+
+def decoded(
+    path: str | Path, split: int, obs: float, fps: float | None = None
+) -> dict[str, tuple[Segment, ...]]:
+    """Return a recogniser's labels for the first `obs` of each of a split's test recordings."""
+    if not (folder := Path(path, "decoded", f"split{split}", f"obs-{obs:g}")).is_dir():
+        raise InputError(f"{folder}: there is no such folder")
+    return layout.read_decoded(folder, fps or public.known_rate(_main_label_files(Path(path))))
+
+
+def _check_split(path: Path, split: int | None, splits: Sequence[int]) -> None:
+    if split is not None and split not in splits:
+        others = f"only {', '.join(map(str, splits))}" if splits else "nor any other"
+        raise InputError(f"{path} has no split {split}, {others}")
+
+
+def _main_label_files(path: Path) -> list[Path]:
+    """The labels that come before those inside bags."""
+    if path.is_file():
+        return [path]
+    tables = [file for file in layout.label_files(path) if file.stem.lower() == "labels"]
+    return (
+        layout.label_files(path / "groundTruth")
+        or tables[:1]
+        or layout.label_files(path / "labels")
+    )
+
+
+def _video_rate(files: Sequence[Path], beside: Beside) -> float | None:
+    """The videos' rate, if they all have the same and a label file has a line for each frame."""
+    pairs = [
+        (f, beside.videos[f.stem.casefold()]) for f in files if f.stem.casefold() in beside.videos
+    ]
+    infos = [video_info(video) for _, video in pairs]
+    if len({round(info.fps, 2) for info in infos}) != 1 or not infos[0].duration_s:
+        return None
+    labelled_s = read_label_file(pairs[0][0], infos[0].fps)[-1].end_s
+    return infos[0].fps if abs(labelled_s / infos[0].duration_s - 1) < 0.05 else None
+
+
+def _open_bags(beside: Beside, remap: Remap) -> dict[str, Bag]:
+    bags = (Bag(path, remap) for path in progress(beside.bags.values(), "Opening bags"))
+    return {bag.name: bag for bag in bags}
+
+
+def _labelled_bags(bags: Mapping[str, Bag], notes: list[str]) -> list[Recording]:
+    labels = {name: bag_labels(bag) for name, bag in bags.items()}
+    recordings = [with_streams(found, bags[name]) for name, found in labels.items() if found]
+    if recordings and (bare := [name for name, found in labels.items() if not found]):
+        notes.append(f"there are no labels for {some(bare)}")
+    return recordings
+
+
+def _cad120(path: Path, split: int | None) -> Dataset:
+    recordings = read_recordings(path)
+    subjects = sorted({recording.person for recording in recordings})
+    splits = tuple(range(1, len(subjects) + 1))
+    _check_split(path, split, splits)
+    held_out = subjects[split - 1] if split else None
+    return Dataset(
+        recordings=tuple(recordings),
+        train=tuple(r for r in recordings if r.person != held_out),
+        test=tuple(r for r in recordings if r.person == held_out),
+        activities=_activities(recordings),
+        splits=splits,
+        name=public.CAD120.name,
+        terms=public.CAD120.terms,
+    )
+
+
+def _activities(recordings: Sequence[Recording]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(s.activity for r in recordings for s in r.activities))

@@ -1,0 +1,142 @@
+"""Every kind of label file is read as rows, which are checked and joined into recordings here."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from anticipation_ros.core.limits import MAX_NAME_LENGTH, MAX_RECORDING_S
+from anticipation_ros.core.recording import Recording
+from anticipation_ros.core.timeline import Segment
+from anticipation_ros.core.vocabulary import IDLE
+from anticipation_ros.io.tables import Place
+
+HUMAN = "human"  # The entity of a sub-activity.
+UNFINISHED = "unfinished"  # As a label, it marks its recording and takes no time.
+# Two labels this close are taken to meet: BORIS stops one 1 ms before it starts the next.
+_SEAM_S = 0.005
+_ENDINGS = re.compile(r"\.(mp4|avi|mkv|mov|webm|m4v|mpe?g|npy|txt|csv|db3|mcap)(\.zstd)?$", re.I)
+
+
+class Row(NamedTuple):
+    place: Place
+    recording: str
+    start_s: float
+    end_s: float
+    label: str
+    entity: str = ""  # Empty: an activity. HUMAN: a sub-activity. Else an object's id.
+    person: str = ""
+    finished: bool | None = None  # None: not stated.
+    fps: float | None = None  # Set if there was one label a frame.
+
+
+class Labelled(NamedTuple):
+    recording: Recording
+    last: Row  # The row that ends last, to name if the recording turns out shorter.
+
+
+def recording_name(text: str) -> str:
+    """A recording may be named by its file, with any folder before it."""
+    return _ENDINGS.sub("", re.split(r"[/\\]", text.rstrip("/\\"))[-1])
+
+
+def assemble(rows: Iterable[Row]) -> list[Labelled]:
+    by_recording = defaultdict(list)
+    for row in rows:
+        by_recording[row.recording].append(row)
+    return [_labelled(name, by_recording[name]) for name in sorted(by_recording)]
+
+
+def checked(recording: Recording, file: Path) -> Recording:
+    """Hold labels that came from no file of rows to the same rules. A segment counts as a row."""
+    levels = {"": recording.activities, HUMAN: recording.sub_activities}
+    levels |= {f"object {name}": labels for name, labels in recording.affordances.items()}
+    for entity, segments in levels.items():
+        rows = [
+            Row(Place(file, number), recording.name, s.start_s, s.end_s, s.activity, entity)
+            for number, s in enumerate(segments, 1)
+        ]
+        for row in rows:
+            _check(row)
+        levels[entity] = _segments(rows) if rows else ()
+    activities, sub_activities, *affordances = levels.values()
+    return replace(
+        recording,
+        activities=activities,
+        sub_activities=sub_activities,
+        affordances=dict(zip(recording.affordances, affordances, strict=True)),
+    )
+
+
+def _labelled(name: str, rows: Sequence[Row]) -> Labelled:
+    by_entity = defaultdict(list)
+    for row in rows:
+        if row.label.casefold() != UNFINISHED:
+            _check(row)
+            by_entity[row.entity].append(row)
+    levels = {entity: _segments(by_entity[entity]) for entity in sorted(by_entity)}
+    if not any(levels.values()):
+        raise rows[0].place.error(f"no label of {name} lasts any time")
+    named = [row for row in rows if row.person]
+    if other := next((row for row in named if row.person != named[0].person), None):
+        raise other.place.error(
+            f"{name} is of {other.person!r} here and of {named[0].person!r} in row "
+            f"{named[0].place.row}, but a recording follows one person"
+        )
+    recording = Recording(
+        name,
+        person=named[0].person if named else "",
+        fps=rows[0].fps,
+        finished=not any(r.finished is False or r.label.casefold() == UNFINISHED for r in rows),
+        activities=levels.pop("", ()),
+        sub_activities=levels.pop(HUMAN, ()),
+        affordances=levels,
+    )
+    timed = (row for entity_rows in by_entity.values() for row in entity_rows)
+    return Labelled(recording, max(timed, key=lambda row: row.end_s))
+
+
+def _check(row: Row) -> None:
+    if not 0 < len(row.label) <= MAX_NAME_LENGTH:
+        raise row.place.error(f"the activity needs a name of 1 to {MAX_NAME_LENGTH} characters")
+    if row.end_s < row.start_s:
+        raise row.place.error(
+            f"{row.label!r} ends at {row.end_s:g} s, before its start at {row.start_s:g} s"
+        )
+    if not (row.start_s >= 0 and row.end_s <= MAX_RECORDING_S):
+        raise row.place.error(
+            f"{row.label!r} lasts from {row.start_s:g} to {row.end_s:g} s, but times count from "
+            f"the recording's start and are at most {MAX_RECORDING_S:.0f} s"
+        )
+
+
+def _segments(rows: Sequence[Row]) -> tuple[Segment, ...]:
+    """Order one entity's rows, join equal neighbours, and make the gaps in activities idle."""
+    spans: list[tuple[str, float, float]] = []
+
+    def add(label: str, start_s: float, end_s: float) -> None:
+        if spans and spans[-1][0] == label and spans[-1][2] == start_s:
+            start_s = spans.pop()[1]
+        spans.append((label, start_s, end_s))
+
+    before, reached_s = rows[0], 0.0
+    for row in sorted(rows, key=lambda row: (row.start_s, row.end_s)):
+        if row.end_s == row.start_s:
+            continue
+        if row.start_s < reached_s - _SEAM_S:
+            elsewhere = "" if before.place.file == row.place.file else f" of {before.place.file}"
+            raise row.place.error(
+                f"{row.label!r} starts at {row.start_s:g} s and overlaps {before.label!r} in row "
+                f"{before.place.row}{elsewhere}, which ends at {before.end_s:g} s"
+            )
+        start_s = row.start_s if row.start_s > reached_s + _SEAM_S else reached_s
+        if start_s > reached_s and not row.entity:
+            add(IDLE, reached_s, start_s)
+        if row.end_s > start_s:
+            add(row.label, start_s, row.end_s)
+            before, reached_s = row, row.end_s
+    return tuple(Segment(label, start_s, end_s - start_s) for label, start_s, end_s in spans)

@@ -1,0 +1,100 @@
+"""One spelling for each name, and a word about those that look mistyped."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import lru_cache
+
+from anticipation_ros.core.errors import suggestion
+from anticipation_ros.core.limits import MAX_ACTIVITIES
+from anticipation_ros.core.vocabulary import RESERVED
+from anticipation_ros.io.labels.rows import HUMAN, UNFINISHED, Row
+
+MAPPING = "mapping.txt"
+
+
+def respelt(rows: Sequence[Row], known: Collection[str], *, closed: bool) -> list[Row]:
+    """Make names that differ only in letter case, or in spaces for underscores, the same."""
+    recordings = _spellings((row.recording for row in rows), (), str.casefold)
+    people = _spellings((row.person for row in rows), (), str.casefold)
+    by_level = defaultdict(list)
+    for row in rows:
+        by_level[_level(row)].append(row)
+    labels = {}
+    for level, own in by_level.items():
+        given = (*RESERVED, UNFINISHED, *(known if level == "activity" else ()))
+        labels[level] = _spellings((row.label for row in own), given, _folded)
+        _check(own, labels[level], given, closed=closed and level == "activity")
+    return [
+        row._replace(
+            recording=recordings[row.recording],
+            person=people[row.person],
+            label=labels[_level(row)][row.label],
+        )
+        for row in rows
+    ]
+
+
+def _level(row: Row) -> str:
+    return {"": "activity", HUMAN: "sub-activity"}.get(row.entity, "affordance")
+
+
+@lru_cache(maxsize=4096)
+def _folded(name: str) -> str:
+    return re.sub(r"[\s_]+", "_", name.casefold())
+
+
+def _spellings(
+    names: Iterable[str], known: Collection[str], fold: Callable[[str], str]
+) -> dict[str, str]:
+    """The known spelling wins, then one in lower case, then the commonest."""
+    counts = Counter(names)
+    ranked = sorted(counts, key=lambda name: (name == fold(name), counts[name], name))
+    best = {fold(name): name for name in (*ranked, *known)}
+    exact = set(known)
+    return {name: name if name in exact else best[fold(name)] for name in counts}
+
+
+def _check(
+    rows: Sequence[Row], spellings: dict[str, str], known: Collection[str], *, closed: bool
+) -> None:
+    counts = Counter(spellings[row.label] for row in rows)
+    first_rows = {spellings[row.label]: row for row in reversed(rows)}
+    strangers = [name for name in counts if name not in known]
+    if closed and strangers:
+        name = strangers[0]
+        raise first_rows[name].place.error(
+            f"{name[:80]!r} is not in {MAPPING}{suggestion(name, known)}"
+        )
+    if len(strangers) > MAX_ACTIVITIES:
+        raise first_rows[strangers[MAX_ACTIVITIES]].place.error(
+            f"there are {len(strangers)} different labels, and the limit is {MAX_ACTIVITIES}"
+        )
+    for name in strangers:
+        usual = [other for other in counts if counts[other] >= max(2, 4 * (counts[name] - 1) + 1)]
+        for other in (*known, *usual):
+            if _one_slip_apart(_folded(name), _folded(other)):
+                raise first_rows[name].place.error(
+                    f"{name!r} looks like a misspelling of {other!r}: correct it, "
+                    f"or list every activity in a {MAPPING} beside the labels if it is meant"
+                )
+
+
+def _one_slip_apart(a: str, b: str) -> bool:
+    """One letter more, fewer or changed, or two swapped. `step_1` and `tray_a` have siblings."""
+    if a == b or abs(len(a) - len(b)) > 1 or min(len(a), len(b)) < 5:
+        return False
+    head = _shared_length(a, b)
+    tail = _shared_length(a[head:][::-1], b[head:][::-1])
+    ours, theirs = a[head : len(a) - tail], b[head : len(b) - tail]
+    word = a[:head].rpartition("_")[2] + ours + a[len(a) - tail :].partition("_")[0]
+    if len(word) < 2 or any(letter.isdigit() for letter in ours + theirs):
+        return False
+    return max(len(ours), len(theirs)) == 1 or (len(ours) == 2 and ours == theirs[::-1])
+
+
+def _shared_length(a: str, b: str) -> int:
+    pairs = enumerate(zip(a, b, strict=False))
+    return next((index for index, (x, y) in pairs if x != y), min(len(a), len(b)))

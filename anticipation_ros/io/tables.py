@@ -1,0 +1,134 @@
+"""Tables as people and spreadsheets save them: any separator, a title, stray spaces, empty rows."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.limits import MAX_LABEL_BYTES
+
+SEPARATORS = ("\t", ";", "|", ",", " ")
+_TITLE_ROWS = 40  # How far down a header is looked for.
+_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+\.?\d*|\.\d+)(e[+-]?\d+)? ?(?:s|sec)?", re.ASCII)
+_YES = ("yes", "y", "true", "1", "x")
+_NO = ("no", "n", "false", "0")
+
+
+class Place(NamedTuple):
+    file: Path
+    row: int  # From 1, as an editor or a spreadsheet counts.
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"{self.file}, row {self.row}: {cause}")
+
+
+class Record(NamedTuple):
+    place: Place
+    cells: Mapping[str, str]  # By column. One that the table lacks is absent.
+
+    def seconds(self, column: str) -> float:
+        if (seconds := parse_seconds(text := self.cells[column])) is None:
+            raise self.place.error(
+                f"{column} should be a time from 0 on, such as 62.5 or 1:02.5, not {text[:40]!r}"
+            )
+        return seconds
+
+    def flag(self, column: str) -> bool | None:
+        text = self.cells.get(column, "").casefold()
+        if text and text not in (*_YES, *_NO):
+            raise self.place.error(f"{column} should be yes or no, not {text[:40]!r}")
+        return text in _YES if text else None
+
+
+def read_lines(path: Path) -> list[str]:
+    if path.stat().st_size > MAX_LABEL_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_LABEL_BYTES // 10**6} MB")
+    try:
+        return path.read_text(encoding="utf-8-sig").split("\n")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text: save it as CSV UTF-8") from None
+
+
+def parse_seconds(text: str) -> float | None:
+    """Read seconds, mm:ss or h:mm:ss, with a decimal point or comma."""
+    if not (match := _TIME.fullmatch(text.lower().replace(",", "."))):
+        return None
+    hours, minutes, seconds, exponent = match.groups("")
+    if minutes and (float(seconds) >= 60 or (hours and float(minutes) >= 60)):
+        return None
+    return 3600 * float(hours or 0) + 60 * float(minutes or 0) + float(seconds + exponent)
+
+
+def split_rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield each row's number and cells, without the empty rows, comments and empty last cells."""
+    if separator == " ":
+        lines = (line.strip() for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            cells = [" ".join(cell.split()) for cell in row]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells and not (len(cells) == 1 and cells[0].startswith("#")):
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise Place(path, reader.line_num).error(f"it is no row of a table ({error})") from None
+
+
+def opening_rows(path: Path, lines: Sequence[str]) -> Iterator[tuple[str, int, list[str]]]:
+    """Yield the first rows as each separator would split them."""
+    for separator in SEPARATORS:
+        for number, cells in islice(split_rows(path, lines, separator), _TITLE_ROWS):
+            yield separator, number, cells
+
+
+def headed_records(
+    path: Path,
+    lines: Sequence[str],
+    names: Mapping[str, Sequence[str]],
+    suffices: Callable[[Mapping[str, int]], bool],
+) -> Iterator[Record] | None:
+    """Return the rows under the first header whose columns suffice, or None if there is none.
+
+    `names` gives each column's possible headings as patterns, the most fitting first.
+    """
+    for separator, number, headings in opening_rows(path, lines):
+        if suffices(columns := find_columns(headings, names)):
+            keys = [_key(heading) for heading in headings]
+            if twice := [headings[i] for i in columns.values() if keys.count(keys[i]) > 1]:
+                raise Place(path, number).error(f"two columns are headed {twice[0]!r}")
+            rows = split_rows(path, lines, separator)
+            body = ((n, cells) for n, cells in rows if n > number and cells != headings)
+            return records(path, body, columns, len(headings))
+    return None
+
+
+def find_columns(headings: Sequence[str], names: Mapping[str, Sequence[str]]) -> dict[str, int]:
+    keys = [_key(heading) for heading in headings]
+    return {
+        column: found[0]
+        for column, patterns in names.items()
+        if (found := [i for p in patterns for i, key in enumerate(keys) if re.fullmatch(p, key)])
+    }
+
+
+def records(
+    path: Path, rows: Iterable[tuple[int, list[str]]], columns: Mapping[str, int], width: int
+) -> Iterator[Record]:
+    for number, cells in rows:
+        if len(cells) > width:
+            raise Place(path, number).error(
+                f"it has {len(cells)} cells, and the table {width} columns: "
+                "put quotes around a value that holds the separator"
+            )
+        cells += [""] * (width - len(cells))
+        yield Record(Place(path, number), {name: cells[index] for name, index in columns.items()})
+
+
+def _key(heading: str) -> str:
+    return re.sub(r"[\W_]+", "", heading[:100].casefold())
