@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from anticipation_ros.core.errors import InputError
@@ -23,6 +23,16 @@ _PEER_SETTINGS = (
 )
 
 
+def confined(environment: Mapping[str, str]) -> dict[str, str]:
+    """Return a copy of an environment, in which ROS discovers nothing beyond this host."""
+    dropped = (*_PEER_SETTINGS, "ROS_LOCALHOST_ONLY")
+    result = {name: value for name, value in environment.items() if name not in dropped}
+    result["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    if result.get("ROS_DISTRO") == "humble":  # It has no discovery range yet.
+        result["ROS_LOCALHOST_ONLY"] = "1"
+    return result
+
+
 @contextmanager
 def own_domain(domain: int | None = None) -> Iterator[int]:
     """Confine ROS in this process and its children to this host and to one domain.
@@ -35,11 +45,8 @@ def own_domain(domain: int | None = None) -> Iterator[int]:
             domain = _claim(claim, before.get("ROS_DOMAIN_ID"))
         elif not 0 <= domain <= 232:
             raise InputError(f"a ROS domain is between 0 and 232, not {domain}")
-        for name in (*_PEER_SETTINGS, "ROS_LOCALHOST_ONLY"):
-            os.environ.pop(name, None)
-        os.environ.update(ROS_DOMAIN_ID=str(domain), ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
-        if before.get("ROS_DISTRO") == "humble":  # It has no discovery range yet.
-            os.environ["ROS_LOCALHOST_ONLY"] = "1"
+        os.environ.clear()
+        os.environ.update(confined(before), ROS_DOMAIN_ID=str(domain))
         try:
             yield domain
         finally:
