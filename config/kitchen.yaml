@@ -9,8 +9,15 @@
     seed: 0
     timeout_s: 2.0
     heartbeat_s: 0.5
+
+    # perception and interaction
     slop_s: 0.02
     hold_s: 1.0
+    human_type: HumanFeatures
+    objects_type: ObjectFeatures
+    keypoint_names: ""
+    image_width: 0
+    image_height: 0
 
     # perception
     use_segmenter: true

@@ -5,11 +5,16 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from anticipation_ros.cli.options import add_shared, print_json
 from anticipation_ros.cli.run import add_playback_arguments, node_options
+from anticipation_ros.core.clock import to_s
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.history import History
+from anticipation_ros.core.recording import Recording
+from anticipation_ros.core.timeline import labels_at
 from anticipation_ros.io import topics
 from anticipation_ros.nodes.isolation import own_domain
 from anticipation_ros.nodes.process import prepare
@@ -27,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
     prepare(exit_code=130)
     from rich.console import Console
 
-    from anticipation_ros.display.screen import Screen
+    from anticipation_ros.display.screen import screen
     from anticipation_ros.evaluation.scores import score_forecasts
     from anticipation_ros.nodes.playback import playback
     from anticipation_ros.simulation import kitchen
@@ -41,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
             f"A simulated kitchen through the three live nodes, on this host in ROS domain {domain}."
         )
         arrivals = ((value.stamp_ns, value) for value in kitchen.inputs(recording))
-        with Screen(console, recording) as screen:
+        with screen(console) as show:
             for output in player.play(
                 (topics.IMAGE, topics.HUMAN, topics.OBJECTS), arrivals, arguments.rate
             ):
@@ -50,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
                 elif output.topic is topics.FUTURE_ACTIVITIES:
                     forecast: Forecast = output.value()
                     forecasts.append(forecast)
-                    screen.show(history, forecast)
+                    show(history, forecast, _caption(recording, output.now_ns))
     if not any(forecast.timelines for forecast in forecasts):
         cause = forecasts[-1].health.text if forecasts else "no message came"
         raise InputError(f"the model made no forecast of the simulated kitchen: {cause}")
@@ -68,6 +73,12 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         _print(scores, len(forecasts))
     return 0
+
+
+def _caption(recording: Recording, now_ns: int) -> str:
+    time_s = to_s(now_ns - recording.origin_ns)
+    (truth,) = labels_at(recording.activities, np.array([time_s]), "the task is over")
+    return f"{time_s:.0f} of {recording.duration_s:.0f} simulated seconds. The truth: {truth}"
 
 
 def _print(scores: Scores, count: int) -> None:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import argparse
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 
 from anticipation_ros.core.errors import InputError
 
@@ -42,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
                 name, help=summary, description=summary[0].upper() + summary[1:] + "."
             )
             if name in argv[:1]:  # Only the chosen command is imported.
-                module = import_module(f"anticipation_ros.cli.{name}")
+                module = _load(name)
                 module.add_arguments(command)
         arguments = parser.parse_args(argv)
         return int(module.run(arguments))
@@ -59,3 +61,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+
+
+def _load(command: str) -> ModuleType:
+    # An extension module that is interrupted while it loads prints a traceback of its own.
+    handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        return import_module(f"anticipation_ros.cli.{command}")
+    finally:
+        signal.signal(signal.SIGINT, handler)

@@ -4,6 +4,7 @@ from anticipation_ros.io import topics
 from anticipation_ros.io.model_folder import ModelFolder
 from anticipation_ros.nodes import parameters
 from anticipation_ros.nodes.base import StageNode
+from anticipation_ros.nodes.inputs import TrackerSettings
 from anticipation_ros.nodes.synchronizer import choose_matcher
 from anticipation_ros.pipeline.pairing import NearestMatcher
 from anticipation_ros.pipeline.perception import PerceptionStage
@@ -13,7 +14,7 @@ from anticipation_ros.pipeline.settings import PerceptionSettings
 class PerceptionNode(StageNode):
     NAME = "perception"
     OUTPUT = topics.OBSERVED_ACTIVITIES
-    SETTINGS = (PerceptionSettings,)
+    SETTINGS = (PerceptionSettings, TrackerSettings)
 
     def build(self, model: ModelFolder, device: str) -> PerceptionStage:
         settings = parameters.read(self, PerceptionSettings)

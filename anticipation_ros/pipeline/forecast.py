@@ -31,6 +31,7 @@ class ForecastStage(Stage[ForecastSettings, Forecast]):
         self._vocabulary = forecaster.vocabulary if forecaster else Vocabulary(())
         self._model_hash = model_hash
         self._history, self._outlook = History(), Outlook()
+        self.shown: tuple[History, Forecast | None] = self._history, None  # The last result.
         self._last_seen = self._history  # The newest history that had accounts.
         self._lost_session_ns: int | None = None
         self._unsent = False
@@ -84,7 +85,7 @@ class ForecastStage(Stage[ForecastSettings, Forecast]):
                 self._vocabulary, self.settings.horizon_s, self.settings.time_step_s
             )
         self._unsent = False
-        return replace(
+        forecast = replace(
             forecast,
             stamp_ns=stamp_ns,
             session_start_ns=history.session_start_ns,
@@ -92,6 +93,8 @@ class ForecastStage(Stage[ForecastSettings, Forecast]):
             health=health,
             short_range=self._short_range(stamp_ns),
         )
+        self.shown = history, forecast
+        return forecast
 
     def _take(self, value: History | Outlook, feed: Feed) -> bool:
         last = self._history if isinstance(value, History) else self._outlook
