@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -15,6 +16,8 @@ from anticipation_ros.core.limits import MAX_LABEL_BYTES
 SEPARATORS = ("\t", ";", "|", ",", " ")
 _TITLE_ROWS = 40  # How far down a header is looked for.
 _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+\.?\d*|\.\d+)(e[+-]?\d+)? ?(?:s|sec)?", re.ASCII)
+# Thousands are told from decimals by a space, or by a decimal mark of the other kind after them.
+_THOUSANDS = re.compile(r"(?<=\d)( (?=\d{3}\b)|,(?=\d{3}\.)|\.(?=\d{3},))")
 _YES = ("yes", "y", "true", "1", "x")
 _NO = ("no", "n", "false", "0")
 
@@ -49,14 +52,14 @@ def read_lines(path: Path) -> list[str]:
     if path.stat().st_size > MAX_LABEL_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_LABEL_BYTES // 10**6} MB")
     try:
-        return path.read_text(encoding="utf-8-sig").split("\n")
+        return unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig")).split("\n")
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text: save it as CSV UTF-8") from None
 
 
 def parse_seconds(text: str) -> float | None:
     """Read seconds, mm:ss or h:mm:ss, with a decimal point or comma."""
-    if not (match := _TIME.fullmatch(text.lower().replace(",", "."))):
+    if not (match := _TIME.fullmatch(_THOUSANDS.sub("", text).lower().replace(",", "."))):
         return None
     hours, minutes, seconds, exponent = match.groups("")
     if minutes and (float(seconds) >= 60 or (hours and float(minutes) >= 60)):

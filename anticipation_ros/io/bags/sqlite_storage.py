@@ -32,16 +32,21 @@ def messages(file: Path, topics: Collection[str] | None, *, indexed: bool) -> It
             database.execute("PRAGMA writable_schema = ON")
         kinds = _kinds(database)
         keys = [key for key, (topic, _) in kinds.items() if topics is None or topic in topics]
+        marks = ",".join("?" * len(keys))
         rows = database.execute(
             "SELECT topic_id, timestamp, data FROM messages "
-            f"WHERE topic_id IN ({','.join('?' * len(keys))}) AND typeof(data) = 'blob' "
+            f"WHERE topic_id IN ({marks}) OR topic_id IS NULL "
             f"ORDER BY {'timestamp' if indexed else 'id'}",
             keys,
         )
         for key, receive_ns, data in rows:
+            if key is None or not isinstance(data, bytes):  # The missing half of a page.
+                break
             yield Message(*kinds[key], receive_ns, data)
-        if not indexed:
-            raise sqlite3.DatabaseError("the file is damaged")
+        else:
+            if indexed:
+                return
+        raise sqlite3.DatabaseError("the file is damaged")
 
 
 def _kinds(database: sqlite3.Connection) -> dict[int, tuple[str, str]]:

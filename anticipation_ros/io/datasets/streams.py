@@ -111,8 +111,8 @@ def _features(
         recording, extra = arrays[path].recording, file.frames - frames[path]
         if recording.fps and abs(extra) > _slack(frames[path]):
             raise InputError(
-                f"{path} holds {file.frames} frames, but {arrays[path].last.place.file} "
-                f"labels {frames[path]}"
+                f"neither side of the array {path} is near the {frames[path]} frames "
+                f"that {arrays[path].last.place.file} labels"
             )
         if -extra > _slack(frames[path]):
             _check_length(arrays[path], file.frames / fps)

@@ -31,11 +31,12 @@ def frame_rows(path: Path, lines: Sequence[str], fps: float | None) -> list[Row]
         return None
     while len(runs) > 1 and _is_heading(runs):
         del runs[0]
-    if runs and fps is None:
+    if not runs:
+        return []
+    if fps is None:
         raise InputError(f"{path} has one label a frame, but no frame rate: pass --fps")
     rows, frame, name = [], 0, path.stem
     for number, label, count in runs:
-        assert fps
         start_s, frame = frame / fps, frame + count
         rows.append(Row(Place(path, number), name, start_s, frame / fps, label, fps=fps))
     return rows

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import dropwhile
 from pathlib import Path
 
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.io.labels import boris
 from anticipation_ros.io.labels.rows import HUMAN, UNFINISHED, Row, recording_name
 from anticipation_ros.io.tables import (
+    Place,
     Record,
     headed_records,
     opening_rows,
@@ -116,33 +118,39 @@ def _meetings(found: Sequence[Record], spans: Iterable[tuple[float, float]], ste
 
 def _headless(path: Path, lines: Sequence[str]) -> list[Record]:
     """Read `start, end, activity, ...` or `recording, start, end, activity, person`."""
-    for separator, _, cells in opening_rows(path, lines):
-        if (offset := _start_column(cells)) is not None:
-            rows = list(split_rows(path, lines, separator))
-            first = next(i for i, (_, cells) in enumerate(rows) if len(cells) > 2)
-            if _start_column(rows[first][1]) == offset:  # Else that is a header that we don't know.
-                break
-    else:
-        raise InputError(
-            f"{path} has no header that names the columns start, end and activity, "
-            "and its rows do not begin as those do"
+    shapes = ((sep, _start_column(cells)) for sep, _, cells in opening_rows(path, lines))
+    separator, offset = next((shape for shape in shapes if shape[1] is not None), (",", None))
+    rows = list(dropwhile(lambda row: len(row[1]) < 3, split_rows(path, lines, separator)))
+    if offset is None or _start_column(rows[0][1]) != offset:
+        raise Place(path, rows[0][0] if rows else 1).error(
+            "it is neither a header that names the columns start, end and activity, "
+            "nor two times and an activity"
         )
-    names = ("recording", "start", "end", "activity", "person") if offset else _BARE
-    width = max(len(names), len(rows[first][1]))
-    found = list(records(path, rows[first:], {name: i for i, name in enumerate(names)}, width))
+    names = ("recording", *_BARE, "person") if offset else _BARE
+    width = max(len(names), len(rows[0][1]))
+    found = list(records(path, rows, {name: i for i, name in enumerate(names)}, width))
+    if not _counts_frames(path, found):
+        return found
+    renamed = {"start": "start_frame", "end": "end_frame"}
+    return [Record(r.place, {renamed.get(k, k): v for k, v in r.cells.items()}) for r in found]
+
+
+def _counts_frames(path: Path, found: Sequence[Record]) -> bool:
+    """With no header, frames are known by each row starting one after the last one's end."""
     timed = [r for r in found if r.cells["activity"].casefold() != UNFINISHED]
     spans = [_span(record) for record in timed]
-    if not all(r.cells["start"].isdigit() and r.cells["end"].isdigit() for r in timed):
-        return found
-    touching, following = _meetings(timed, spans, 0), _meetings(timed, spans, 1)
-    if offset and touching >= following:
-        return found  # The columns of labels.csv, which is in seconds.
-    if following > touching or (len(spans) == 1 and spans[0][0] == 1):
-        renamed = {"start": "start_frame", "end": "end_frame"}
-        return [Record(r.place, {renamed.get(k, k): v for k, v in r.cells.items()}) for r in found]
+    texts = [record.cells[column] for record in timed for column in ("start", "end")]
+    if ":" in "".join(texts) or not all(time.is_integer() for span in spans for time in span):
+        return False
+    following = _meetings(timed, spans, 1) > _meetings(timed, spans, 0)
+    like_labels_csv = "recording" in found[0].cells  # Which is in seconds.
+    if not like_labels_csv and (following or [start for start, _ in spans] == [1]):
+        return True
+    if not following and (like_labels_csv or not all(map(str.isdigit, texts))):
+        return False
     raise InputError(
-        f"{path} has whole numbers that may be seconds or frames: "
-        "head it start,end,activity or start_frame,end_frame,activity"
+        f"{path} has whole numbers that may be seconds or frames: add a header that calls "
+        "their columns start and end, or start_frame and end_frame"
     )
 
 
