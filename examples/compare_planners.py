@@ -1,4 +1,4 @@
-"""Runs the milk planner in the simulated kitchen, beside a robot that only reacts. It needs no ROS."""
+"""Runs the milk planner in the simulated kitchen, beside a robot that only reacts."""
 
 import argparse
 from collections.abc import Iterable

@@ -13,7 +13,7 @@ OLDEST_S = 2.0  # A forecast is latched, so it can outlive its node.
 class MilkPlanner:
     def __init__(self, lead_s: float = FETCH_S + MARGIN_S) -> None:
         self.lead_s = lead_s
-        self._fetched_for = 0  # A session's name.
+        self._fetched_for: int | None = None  # A session's name.
         self._wish_since_ns: int | None = None
 
     def should_fetch(self, forecast: Forecast, now_ns: int) -> bool:
