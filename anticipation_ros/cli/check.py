@@ -11,8 +11,10 @@ from anticipation_ros.cli.options import add_shared, print_json
 from anticipation_ros.core.clock import to_s
 from anticipation_ros.io.bags import Bag
 from anticipation_ros.io.bags.advice import Needs, remappings, warnings
+from anticipation_ros.io.bags.foreign import READ_AS
 from anticipation_ros.io.bags.survey import survey
 from anticipation_ros.io.model_folder import ModelFolder
+from anticipation_ros.io.topics import HUMAN
 
 # A topic's figures, each with its heading and format.
 _COLUMNS = {
@@ -93,6 +95,11 @@ def _text(report: dict[str, Any]) -> str:
             "The commands of this package find these topics by themselves. For the live nodes:",
             "  " + shlex.join(play + [f"{theirs}:={ours}" for theirs, ours in remap.items()]),
         ]
+    for topic in report["topics"]:
+        if topic["read_as"] and topic["type"] in READ_AS:
+            parameter = "human_type" if topic["read_as"] == HUMAN.name else "objects_type"
+            message = topic["type"].rpartition("/")[2]
+            lines.append(f"To read {topic['topic']}, the live nodes need {parameter}: {message}.")
     for part, fit in report["parts"].items():
         lines.append(f"{'Fits' if fit['fits'] else 'Does not fit'} the {part}: {fit['reason']}.")
     return "\n".join(lines)

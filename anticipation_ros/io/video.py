@@ -15,6 +15,7 @@ from anticipation_ros.core.limits import MAX_PIXELS
 from anticipation_ros.core.observations import Image
 
 if TYPE_CHECKING:
+    from av.container import InputContainer
     from av.video.stream import VideoStream
 
 VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov", ".webm", ".m4v", ".mpg", ".mpeg")
@@ -26,19 +27,19 @@ class VideoInfo(NamedTuple):
 
 
 def video_info(path: Path) -> VideoInfo:
-    with _opened(path) as stream:
+    with _opened(path) as (container, stream):
         if stream.duration and stream.time_base:
             duration_s = float(stream.duration * stream.time_base)
         else:
-            duration_s = (stream.container.duration or 0) / 1e6  # type: ignore[union-attr]
+            duration_s = (container.duration or 0) / 1e6
         return VideoInfo(_rate(stream), duration_s or None)
 
 
 def read_video(path: str | Path) -> Iterator[Image]:
     """Yield the frames upright, each stamped with its time since the first."""
-    with _opened(Path(path)) as stream:
+    with _opened(Path(path)) as (container, stream):
         first_pts, stamp_ns, period_ns = None, None, to_ns(1 / _rate(stream))
-        for frame in stream.container.decode(stream):  # type: ignore[union-attr]
+        for frame in container.decode(stream):
             due_ns = 0 if stamp_ns is None else stamp_ns + period_ns
             if frame.pts is not None:
                 first_pts = frame.pts if first_pts is None else first_pts
@@ -56,7 +57,7 @@ def _rate(stream: VideoStream) -> float:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[VideoStream]:
+def _opened(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     import av
 
     # An open file, since FFmpeg would take a name with a colon for a network address.
@@ -68,6 +69,6 @@ def _opened(path: Path) -> Iterator[VideoStream]:
                 stream = container.streams.video[0]
                 if stream.width * stream.height > MAX_PIXELS:
                     raise UnreadableError(f"{path} has frames of more than {MAX_PIXELS} pixels")
-                yield stream
+                yield container, stream
         except av.FFmpegError as error:
             raise UnreadableError(f"{path} cannot be read as a video: {error.strerror}") from None

@@ -12,6 +12,7 @@ from rosbags.typesys.store import Typestore
 
 from anticipation_ros.core.clock import NS_PER_S
 from anticipation_ros.core.errors import InputError
+from anticipation_ros.io.bags import foreign
 from anticipation_ros.io.definitions import message_definitions
 from anticipation_ros.io.messages import Value, decode, encode, type_of, typestore_dialect
 
@@ -21,14 +22,19 @@ class Message(NamedTuple):
     type: str
     receive_ns: int
     data: bytes
+    fault: str = ""  # Why it could not be translated from a tracker's own type.
 
     def value(self) -> Any:
         """Decode a message of one of our topics' types. A faulty one is an `InputError`."""
+        if self.fault:
+            raise InputError(self.fault)
+        return decode(self.type, self.fields())
+
+    def fields(self) -> Any:
         try:
-            message = typestore().deserialize_cdr(self.data, self.type)
+            return typestore().deserialize_cdr(self.data, self.type)
         except SerdeError:
             raise InputError(f"its bytes are not those of a {self.type}") from None
-        return decode(self.type, message)
 
     @property
     def stamp_ns(self) -> int | None:
@@ -47,10 +53,10 @@ def serialize(value: Value) -> bytes:
 
 @cache
 def typestore() -> Typestore:
-    """The standard types and ours. Those that we decode are the same since Humble."""
+    """The standard types, the trackers' and ours. Those that we read are as they were in Humble."""
     store = get_typestore(Stores.ROS2_JAZZY)
     types = {}
-    for name, text in message_definitions().items():
+    for name, text in {**message_definitions(), **foreign.DEFINITIONS}.items():
         types.update(get_types_from_msg(text, name))
     store.register(types)
     return store
@@ -59,4 +65,4 @@ def typestore() -> Typestore:
 @cache
 def _opens_with_header(type_name: str) -> bool:
     _, fields = typestore().fielddefs.get(type_name, ((), ()))
-    return bool(fields) and fields[0][1][1] == "std_msgs/msg/Header"
+    return bool(fields) and "std_msgs/msg/Header" in fields[0][1]

@@ -5,6 +5,9 @@ from __future__ import annotations
 import logging
 from collections import Counter
 from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
@@ -12,13 +15,21 @@ from typing import NamedTuple
 import zstandard
 
 from anticipation_ros.core.errors import InputError, UnreadableError
+from anticipation_ros.io import adapters
 from anticipation_ros.io.bags import mcap_storage, sqlite_storage
-from anticipation_ros.io.bags.cdr import Message
+from anticipation_ros.io.bags.cdr import Message, serialize
 from anticipation_ros.io.bags.files import storage_files, unpacked
-from anticipation_ros.io.bags.matching import Remap, candidates, tie
+from anticipation_ros.io.bags.foreign import READ_AS
+from anticipation_ros.io.bags.matching import CAMERA, Remap, candidates, tie
 from anticipation_ros.io.topics import Topic
 
 _log = logging.getLogger(__name__)
+
+_CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
+_DETECTIONS = {
+    adapters.DETECTIONS_2D: adapters.objects_from_detections_2d,
+    adapters.DETECTIONS_3D: adapters.objects_from_detections_3d,
+}
 
 
 class Channel(NamedTuple):
@@ -52,8 +63,9 @@ class Bag:
             raise InputError(f"{self.path} is damaged, or no bag: not one message can be read")
         self._warn(self.damage)
         self.channels = tuple(Channel(*kind, count) for kind, count in sorted(counts.items()))
+        types = {c.topic: READ_AS.get(c.type, c.type) for c in self.channels if c.messages}
         try:
-            self._roles = candidates({c.topic: c.type for c in self.channels if c.messages}, remap)
+            self._roles = candidates(types, remap)
         except InputError as error:
             raise InputError(f"{self.path}: {error}") from None
 
@@ -75,14 +87,53 @@ class Bag:
         return self.candidates(wanted)
 
     def messages(self, wanted: Collection[Topic] | None = None) -> Iterator[Message]:
-        """Yield the messages that stand for the wanted topics, or all, in the order received."""
-        types = None if wanted is None else {n: t.type for n, t in self.matched(wanted).items()}
-        for file in self.files if types != {} else ():
+        """Yield all messages in the order received, or those that stand for the wanted topics."""
+        if wanted is None:
+            yield from self._on(None)
+        elif matched := self.matched(wanted):
+            for message in map(self.translated, self._on(matched)):
+                if message.type == matched[message.topic].type:
+                    yield message
+
+    def translated(self, message: Message) -> Message:
+        """Return a message of vision_msgs or hri_msgs as one of ours, and any other as it is."""
+        if message.type not in READ_AS:
+            return message
+        ours = message._replace(type=READ_AS[message.type])
+        try:
+            read = _DETECTIONS.get(message.type) or adapters.SkeletonReader(*self._sized_image())
+            return ours._replace(data=serialize(read(message.fields())))
+        except InputError as error:
+            return ours._replace(fault=str(error))
+
+    def _sized_image(self) -> tuple[int, int]:
+        if self._image_size is None:
+            raise InputError(
+                "a Skeleton2D is in shares of its image, whose size is unknown: "
+                "record the camera's images or its camera_info too"
+            )
+        return self._image_size
+
+    @cached_property
+    def _image_size(self) -> tuple[int, int] | None:
+        """The width and height of the camera's first image, or else the CameraInfo's."""
+        infos = [c.topic for c in self.channels if c.type == _CAMERA_INFO]
+        with suppress(InputError):
+            for message in self.messages(CAMERA) if len(self.candidates(CAMERA)) == 1 else ():
+                from anticipation_ros.perception.images import decode_image
+
+                height, width, _ = decode_image(message.value()).shape
+                return width, height
+            firsts = [m.fields() for topic in infos for m in islice(self._on([topic]), 1)]
+            if len(sizes := {(info.width, info.height) for info in firsts}) == 1:
+                return sizes.pop()
+        return None
+
+    def _on(self, topics: Collection[str] | None) -> Iterator[Message]:
+        for file in self.files:
             known = len(self.damage)
             with unpacked(file) as plain:
-                for message in self._read(file, plain, types):
-                    if types is None or message.type == types[message.topic]:
-                        yield message
+                yield from self._read(file, plain, topics)
             self._warn(self.damage[known:])
 
     def _read(self, file: Path, plain: Path, topics: Collection[str] | None) -> Iterator[Message]:

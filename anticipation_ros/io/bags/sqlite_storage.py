@@ -31,27 +31,22 @@ def messages(file: Path, topics: Collection[str] | None, *, indexed: bool) -> It
             # Lets SQLite open a file that is shorter than its header says. Nothing is written.
             database.execute("PRAGMA writable_schema = ON")
         kinds = _kinds(database)
-        keys = [key for key, (topic, _) in kinds.items() if topics is None or topic in topics]
-        marks = ",".join("?" * len(keys))
-        rows = database.execute(
-            "SELECT topic_id, timestamp, data FROM messages "
-            f"WHERE topic_id IN ({marks}) OR topic_id IS NULL "
-            f"ORDER BY {'timestamp' if indexed else 'id'}",
-            keys,
-        )
-        for key, receive_ns, data in rows:
+        keys = {key for key, (topic, _) in kinds.items() if topics is None or topic in topics}
+        query = "SELECT topic_id, timestamp, data FROM messages"
+        if indexed:
+            query += f" WHERE topic_id IN ({','.join(map(str, keys))}) ORDER BY timestamp"
+        for key, receive_ns, data in database.execute(query):
             if key is None or not isinstance(data, bytes):  # The missing half of a page.
-                break
-            yield Message(*kinds[key], receive_ns, data)
-        else:
-            if indexed:
-                return
-        raise sqlite3.DatabaseError("the file is damaged")
+                raise sqlite3.DatabaseError("a row is empty")
+            if key in keys:
+                yield Message(*kinds[key], receive_ns, data)
+        if not indexed:
+            raise sqlite3.DatabaseError("the messages could not be counted")
 
 
 def _kinds(database: sqlite3.Connection) -> dict[int, tuple[str, str]]:
     rows = database.execute("SELECT id, name, type FROM topics")
-    return {key: (topic, type_name) for key, topic, type_name in rows}
+    return {int(key): (topic, type_name) for key, topic, type_name in rows}
 
 
 def _connect(file: Path) -> sqlite3.Connection:

@@ -11,6 +11,7 @@ from anticipation_ros.core.clock import to_s
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.io import topics
 from anticipation_ros.io.bags.cdr import Message
+from anticipation_ros.io.bags.foreign import READ_AS
 from anticipation_ros.io.bags.reader import Bag
 from anticipation_ros.io.topics import Topic
 from anticipation_ros.progress import progress
@@ -105,7 +106,9 @@ def survey(bag: Bag, inspect: Callable[[Any], None]) -> list[Survey]:
     for topic, type_name, _ in bag.channels:
         role = roles.get(topic)
         found[topic, type_name] = Survey(
-            topic, type_name, role if role and role.type == type_name else None
+            topic,
+            type_name,
+            role if role and role.type == READ_AS.get(type_name, type_name) else None,
         )
     total = sum(channel.messages for channel in bag.channels)
     for message in progress(bag.messages(), f"Reading {bag.name}", total):
@@ -113,7 +116,7 @@ def survey(bag: Bag, inspect: Callable[[Any], None]) -> list[Survey]:
         entry.add(message)
         if entry.role in topics.INPUTS:
             try:
-                inspect(message.value())
+                inspect(bag.translated(message).value())
             except InputError as error:
                 entry.faulty += 1
                 entry.fault = entry.fault or str(error)

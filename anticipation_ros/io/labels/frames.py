@@ -19,7 +19,8 @@ _TABULAR = re.compile(r"[,;|\t]|(^| )\d[\d.:]* +\d[\d.:]* ")
 
 def frame_rows(path: Path, lines: Sequence[str], fps: float | None) -> list[Row] | None:
     """Return a row for each run of equal lines, or None if the file is a table."""
-    runs, number = [], 1
+    runs: list[tuple[int, str, int]] = []  # Each has its first line's number, a label and a count.
+    number = 1
     for line, run in groupby(lines):
         count = len(list(run))
         if (label := line.strip(_PADDING)) and not label.startswith("#"):
