@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from anticipation_ros.core.clock import to_ns
 from anticipation_ros.core.errors import InputError, MismatchError, UnreadableError
 from anticipation_ros.core.observations import Features
 
-_BLOCK_BYTES = 1 << 23
+_BLOCK_BYTES = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -38,21 +39,34 @@ class FeatureFile:
         return cls(path, fps, time_axis, shape[time_axis])
 
     def __call__(self) -> Iterator[Features]:
-        length, size = self._rows().shape
+        array = _mapped(self.path)
+        rows = array.T if self.time_axis else array
+        length, size = rows.shape
         block_rows = max(1, _BLOCK_BYTES // (4 * size))
         for start in range(0, self.frames, block_rows):
             frames = np.arange(start, min(start + block_rows, self.frames))
-            # Mapped anew for each block, so that the pages already read leave memory.
-            block = self._rows()[np.minimum(frames, length - 1)]
+            held = np.minimum(frames, length - 1)
+            block = self._read(rows, int(held[0]), int(held[-1]) + 1)[held - held[0]]
             for frame, vector in zip(frames.tolist(), block, strict=True):
                 try:
                     yield Features(to_ns(frame / self.fps), vector)
                 except InputError as error:
                     raise UnreadableError(f"{self.path}, frame {frame}: {error}") from None
 
-    def _rows(self) -> Floats:
-        array = np.asarray(_mapped(self.path))
-        return array.T if self.time_axis else array
+    def _read(self, rows: np.memmap[Any, Any], start: int, stop: int) -> Floats:
+        """Return `rows[start:stop]`. Read through the map, the whole file would stay in memory."""
+        length, size = rows.shape
+        with self.path.open("rb", buffering=0) as file:
+
+            def stretch(first: int, count: int) -> bytes:
+                file.seek(rows.offset + first * rows.itemsize)
+                return file.read(count * rows.itemsize)
+
+            if rows.flags.c_contiguous:
+                content = stretch(start * size, (stop - start) * size)
+                return np.frombuffer(content, rows.dtype).reshape(-1, size)
+            content = b"".join(stretch(k * length + start, stop - start) for k in range(size))
+            return np.frombuffer(content, rows.dtype).reshape(size, -1).T
 
 
 def open_features(labelled_frames: Mapping[Path, int], fps: float) -> dict[Path, FeatureFile]:
@@ -83,9 +97,9 @@ def open_features(labelled_frames: Mapping[Path, int], fps: float) -> dict[Path,
     return files
 
 
-def _mapped(path: Path) -> Floats:
+def _mapped(path: Path) -> np.memmap[Any, Any]:
     try:
-        array: Floats = np.lib.format.open_memmap(path, mode="r")
+        array: np.memmap[Any, Any] = np.lib.format.open_memmap(path, mode="r")
     except (ValueError, EOFError):
         raise InputError(f"{path} is not a whole .npy array of numbers") from None
     if array.ndim != 2 or array.dtype.kind not in "fiub" or not array.size:

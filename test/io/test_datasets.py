@@ -190,6 +190,15 @@ def test_bags_with_no_labels_or_faulty_ones_are_refused(tmp_path):
         )
 
 
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("transposed", [False, True])
+def test_an_array_of_several_blocks_is_read_exactly(tmp_path, order, transposed):
+    array = np.random.default_rng(0).random((1200, 2048), np.float32)
+    np.save(tmp_path / "a.npy", np.asarray(array.T if transposed else array, ">f8", order))
+    stream = open_recording(tmp_path / "a.npy", 10, feature_size=2048).features
+    assert np.array_equal([frame.vector for frame in stream()], array)
+
+
 def test_a_lone_array_is_turned_by_the_models_size(tmp_path):
     np.save(path := tmp_path / "a.npy", counting(20).T)
     assert len(list(open_recording(path, 10, feature_size=7).features())) == 20

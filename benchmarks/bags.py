@@ -1,0 +1,100 @@
+"""`check`, `convert`, `export` and label reading, on a usual input and on ten times that."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from timing import Row
+
+from anticipation_ros.core.clock import to_ns
+from anticipation_ros.core.observations import Image
+from anticipation_ros.io.bags import write_bag
+from anticipation_ros.simulation.kitchen import inputs, simulate
+
+# Each job runs in a process of its own, which reports its CPU time and its peak of memory.
+_MEASURED = """
+import contextlib, json, re, sys, time
+from anticipation_ros.cli.main import main
+from anticipation_ros.io.datasets import load_dataset
+with contextlib.redirect_stdout(None):
+    code = main(sys.argv[1:]) if sys.argv[1] != "load" else not load_dataset(sys.argv[2], fps=30)
+peak_kb = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
+print(json.dumps([time.process_time(), int(peak_kb) / 1000]))
+sys.exit(code)
+"""
+_GROWTH = 10
+
+
+def run() -> Iterator[Row]:
+    jobs = {
+        "check, 1 min of images and tracks": _check,
+        "convert, 2 min of 2048 features at 15 fps": _convert,
+        "export, 5 s of 640x480 at 30 fps": _export,
+        "load a table of 10,000 rows": _table,
+        "load 50 files of 10,000 frame labels": _frames,
+    }
+    for work, prepare in jobs.items():
+        measured = []
+        for scale in (1, _GROWTH):
+            with tempfile.TemporaryDirectory() as folder:
+                words = [sys.executable, "-c", _MEASURED, *map(str, prepare(Path(folder), scale))]
+                done = subprocess.run(words, check=True, stdout=subprocess.PIPE, timeout=600)
+                measured.append(json.loads(done.stdout))
+        (usual_s, usual_mb), (large_s, large_mb) = measured
+        note = f"{usual_s:.2f} s, then {large_s:.2f} s, start-up included"
+        yield Row(f"{work}: time at 10x", large_s / usual_s, "x", _GROWTH, note=note)
+        # Labels are held in memory. Everything else streams.
+        most = _GROWTH if work.startswith("load") else 1.2
+        note = f"{usual_mb:.0f} MB, then {large_mb:.0f} MB"
+        yield Row(f"{work}: memory at 10x", large_mb / usual_mb, "x", most, note=note)
+
+
+def _check(folder: Path, scale: int) -> list[object]:
+    values = list(inputs(simulate(0)))
+    lap_ns = values[-1].stamp_ns - values[0].stamp_ns + to_ns(0.05)
+    with write_bag(folder / "bag") as bag:
+        for lap in range(scale):
+            for value in values:
+                bag.write(replace(value, stamp_ns=value.stamp_ns + lap * lap_ns))
+    return ["check", folder / "bag"]
+
+
+def _convert(folder: Path, scale: int) -> list[object]:
+    (folder / "labels.csv").write_text(f"recording,start,end,activity\na,0,{120 * scale},stir\n")
+    # Features x frames, as most of the field stores them, is the slower way to read.
+    np.save(folder / "a.npy", np.random.default_rng(0).random((2048, 1800 * scale), np.float32))
+    return ["convert", folder, "a", "--fps", 15, "--out", folder / "bag"]
+
+
+def _export(folder: Path, scale: int) -> list[object]:
+    recording = simulate(0, size=(640, 480), camera_hz=30)
+    assert recording.images
+    frames: Iterator[Image] = recording.images()
+    with write_bag(folder / "bag") as bag:
+        for _, image in zip(range(150 * scale), frames, strict=False):
+            bag.write(image)
+    return ["export", folder / "bag"]
+
+
+def _table(folder: Path, scale: int) -> list[object]:
+    rows = (
+        f"run_{row // 20},{row % 20 * 4.5},{row % 20 * 4.5 + 4},step_{row % 17},p{row // 200}\n"
+        for row in range(10_000 * scale)
+    )
+    (folder / "labels.csv").write_text("recording,start,end,activity,person\n" + "".join(rows))
+    return ["load", folder]
+
+
+def _frames(folder: Path, scale: int) -> list[object]:
+    (folder / "groundTruth").mkdir()
+    for number in range(50 * scale):
+        text = "".join(f"step_{step}\n" * 500 for step in range(20))
+        (folder / "groundTruth" / f"run_{number}.txt").write_text(text)
+    return ["load", folder]
