@@ -1,0 +1,114 @@
+"""The field's scores for frame labels. Labels are whole numbers, one per frame."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from anticipation_ros.core.arrays import Floats, Ints
+from anticipation_ros.core.metrics.anticipation import calibration_error, reliability
+from anticipation_ros.core.parts import Recognition
+from anticipation_ros.core.vocabulary import IDLE, UNKNOWN, Vocabulary
+
+OVERLAPS = (0.1, 0.25, 0.5)
+_BACKGROUND = ("background", "SIL", IDLE)
+
+
+class Runs(NamedTuple):
+    labels: Ints
+    starts: Ints
+    ends: Ints  # Each is past the run's last frame.
+
+
+class Labelled(NamedTuple):
+    """One recording's frames: what was said of each when it arrived, and what was true."""
+
+    predicted: Ints
+    confidence: Floats
+    truth: Ints
+    fps: float
+
+    @classmethod
+    def of(
+        cls, said: Sequence[Recognition], vocabulary: Vocabulary, truth: Ints, fps: float
+    ) -> Labelled:
+        predicted = np.array([vocabulary.index(frame.activity) for frame in said])
+        confidence = [frame.probabilities[i] for frame, i in zip(said, predicted, strict=True)]
+        return cls(predicted, np.array(confidence), truth, fps)
+
+
+def segmentation_scores(results: Sequence[Labelled], vocabulary: Vocabulary) -> dict[str, float]:
+    """The edit score is a mean over recordings. The rest pool all frames or segments."""
+    background = background_among(vocabulary)
+    predicted, confidence, truth = (np.concatenate([r[part] for r in results]) for part in range(3))
+    matched, segments = np.sum([overlap_counts(r[0], r.truth, background) for r in results], 0).T
+    late_s = np.concatenate([delays(r.predicted, r.truth, background) / r.fps for r in results])
+    noticed_s = late_s[~np.isnan(late_s)]
+    right, known = predicted == truth, predicted != vocabulary.index(UNKNOWN)
+    scores = {
+        "accuracy": right.mean(),
+        "commonest_accuracy": np.bincount(truth).max() / len(truth),
+        "edit": np.mean([edit_score(r.predicted, r.truth, background) for r in results]),
+        **{
+            f"f1@{overlap * 100:.0f}": f1
+            for overlap, f1 in zip(OVERLAPS, matched / segments.clip(1), strict=True)
+        },
+        "median_delay_s": np.median(noticed_s) if noticed_s.size else np.nan,
+        "never_noticed": np.isnan(late_s).mean() if late_s.size else np.nan,
+        "calibration_error": calibration_error(reliability(confidence[known], right[known])),
+        "unfamiliar": 1 - known.mean(),
+    }
+    return {name: float(score) for name, score in scores.items()}
+
+
+def background_among(names: Iterable[str]) -> list[int]:
+    """Return the labels that the edit score and F1 leave out."""
+    return [index for index, name in enumerate(names) if name in _BACKGROUND]
+
+
+def runs(labels: Ints, background: Collection[int] = ()) -> Runs:
+    starts = np.flatnonzero(np.diff(labels, prepend=labels[:1] - 1))
+    ends = starts + np.diff(starts, append=len(labels))
+    kept = ~np.isin(labels[starts], list(background))
+    return Runs(labels[starts][kept], starts[kept], ends[kept])
+
+
+def edit_score(predicted: Ints, truth: Ints, background: Collection[int] = ()) -> float:
+    """Return 1 less the Levenshtein distance between the two orders, over the longer's length."""
+    shorter, longer = sorted((runs(x, background).labels for x in (predicted, truth)), key=len)
+    row = columns = np.arange(len(longer) + 1)
+    for label in shorter:
+        row = np.append(row[0] + 1, np.minimum(row[1:] + 1, row[:-1] + (longer != label)))
+        row = np.minimum.accumulate(row - columns) + columns  # Insertions.
+    return float(1 - row[-1] / max(1, len(longer)))
+
+
+def overlap_counts(predicted: Ints, truth: Ints, background: Collection[int] = ()) -> Floats:
+    """Return (OVERLAPS, 2): twice the matched segments, and all segments. Their ratio is F1.
+
+    As in Lea et al. (2017), a predicted segment claims the true one of its label that it overlaps
+    most, by intersection over union, and each true segment can be claimed once.
+    """
+    ours, true = runs(predicted, background), runs(truth, background)
+    best = np.zeros(len(true.labels))
+    for label, start, end in zip(*ours, strict=True):
+        shared = np.minimum(end, true.ends) - np.maximum(start, true.starts)
+        union = np.maximum(end, true.ends) - np.minimum(start, true.starts)
+        overlaps = shared / union * (true.labels == label)
+        if overlaps.size:
+            claimed = overlaps.argmax()
+            best[claimed] = max(best[claimed], overlaps[claimed])
+    total = len(ours.labels) + len(true.labels)
+    return np.array([(2.0 * np.sum(best >= overlap), total) for overlap in OVERLAPS])
+
+
+def delays(predicted: Ints, truth: Ints, background: Collection[int] = ()) -> Floats:
+    """Return the frames from each activity's start until it is first named. NaN: it never is."""
+    found = [
+        np.flatnonzero(predicted[start:end] == label)
+        for label, start, end in zip(*runs(truth, background), strict=True)
+        if start
+    ]
+    return np.array([frames[0] if frames.size else np.nan for frames in found], dtype=float)

@@ -1,0 +1,144 @@
+"""A forward filter over activities, with their lengths and order as priors, and pasts drawn from it.
+
+An activity has an early and a late phase, each of exponential length, so that very short lengths
+are unlikely, no length is impossible, and a step may span any time.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from anticipation_ros.core.arrays import Floats
+from anticipation_ros.core.history import Account
+from anticipation_ros.core.timeline import Segment
+from anticipation_ros.core.vocabulary import UNKNOWN
+from anticipation_ros.perception.past import Past
+
+ACCOUNTS = 8
+_EVIDENCE_PER_S = 2.0  # Frames repeat each other: a second of them counts as this many.
+_OUT_OF_ORDER = 0.1  # The share of changes that follow no known order.
+_RIVALS = 5  # At most this many activities besides the announced one get an account.
+_LEAST_SHARE = 0.02
+_ORIGINS = 3  # A past is continued from one of the activities likeliest to be ending.
+
+
+class Flow(NamedTuple):
+    """How mass moves in one step: (..., 2 phases, activities) each."""
+
+    leaving: Floats
+    arriving: Floats
+    prior: Floats  # The mass after the move, before the frame is heard.
+
+
+class Priors(NamedTuple):
+    order: Floats  # (activities, activities): what follows, given that an activity ends.
+    mean_s: Floats  # (activities,)
+    shares: Floats  # (activities,): of the time.
+
+    @classmethod
+    def fit(cls, runs: Sequence[Sequence[Segment]], activities: Sequence[str]) -> Priors:
+        index, count = {name: i for i, name in enumerate(activities)}, len(activities)
+        pairs, times_s, seen = np.zeros((count, count)), np.zeros(count), np.zeros(count)
+        for run in runs:
+            known = [(index[s.activity], s.duration_s) for s in run if s.activity in index]
+            for position, (activity, duration_s) in enumerate(known):
+                times_s[activity] += duration_s
+                seen[activity] += 1
+                if position:
+                    pairs[known[position - 1][0], activity] += 1
+        others = (1 - np.eye(count)) / (count - 1)
+        pairs = pairs * (others > 0) + others
+        order = (1 - _OUT_OF_ORDER) * pairs / pairs.sum(1, keepdims=True) + _OUT_OF_ORDER * others
+        times_s += times_s.sum() / seen.sum()  # One more segment each, of the usual length.
+        return cls(order, times_s / (seen + 1), times_s / times_s.sum())
+
+    def anywhere(self) -> Floats:
+        """The mass at a time of which nothing is known: (2, activities)."""
+        return np.tile(self.shares / 2, (2, 1))
+
+    def flow(self, mass: Floats, elapsed_s: float) -> Flow:
+        leaving = mass * -np.expm1(-2 * elapsed_s / self.mean_s)
+        arriving = np.empty_like(mass)
+        arriving[..., 0, :] = leaving[..., 1, :] @ self.order
+        arriving[..., 1, :] = leaving[..., 0, :]
+        return Flow(leaving, arriving, mass - leaving + arriving)
+
+    def heard(self, prior: Floats, probabilities: Floats, elapsed_s: float) -> Floats:
+        """Weigh the mass by a network's probabilities, (..., activities), none of which is 0."""
+        # Half of the prior is divided out: all of it would favour what the network seldom saw.
+        evidence = (probabilities / np.sqrt(self.shares)) ** min(1.0, _EVIDENCE_PER_S * elapsed_s)
+        mass = prior * evidence[..., None, :] + 1e-30
+        return np.asarray(mass / mass.sum(axis=(-2, -1), keepdims=True))
+
+
+class Pasts:
+    """For each state, ACCOUNTS pasts that lead to it: first the likeliest, then random ones.
+
+    Sampling a past backwards would take time in proportion to the session. Here each state makes the
+    backward step's choice (stayed, or came from where?) as the frame arrives, and inherits the rest.
+    """
+
+    def __init__(self, activities: Sequence[str], order: Floats) -> None:
+        self._activities, self._order = activities, order
+        self._pasts = np.full((ACCOUNTS, 2, len(activities)), Past(), dtype=object)
+        self._random = np.random.default_rng(0)
+        self._rows = np.arange(ACCOUNTS)[:, None]
+
+    def follow(self, flow: Flow, boundary_s: float) -> None:
+        chance = self._random.random((ACCOUNTS, 3, len(self._activities)))
+        chance[0] = 0.5
+        moved = chance[:, :2] * flow.prior < flow.arriving  # (accounts, 2, activities)
+        origins = np.argsort(flow.leaving[1])[-_ORIGINS:]
+        odds = flow.leaving[1, origins, None] * self._order[origins]  # (origins, activities)
+        bounds = odds.cumsum(axis=0)
+        origin = (bounds[:-1] <= chance[:, 2:] * bounds[-1]).sum(axis=1)  # (accounts, activities)
+        origin[0] = odds.argmax(axis=0)
+
+        names = [self._activities[index] for index in origins.tolist()]
+        ended = np.empty((ACCOUNTS, len(origins)), dtype=object)
+        ended[:] = [
+            [Past(past, name, boundary_s) for past, name in zip(row, names, strict=True)]
+            for row in self._pasts[:, 1, origins].tolist()
+        ]
+        np.copyto(self._pasts[:, 1], self._pasts[:, 0], where=moved[:, 1])
+        np.copyto(self._pasts[:, 0], ended[self._rows, origin], where=moved[:, 0])
+
+    def accounts(self, mass: Floats, probabilities: Floats, now_s: float) -> tuple[Account, ...]:
+        """Return accounts whose weights add up, per current activity, to its probability."""
+        accounts: dict[tuple[int, int], Account] = {}
+        for weight, past, activity in self._chosen(mass, probabilities):
+            if twin := accounts.get((past.key, activity)):
+                accounts[past.key, activity] = Account(twin.weight + weight, twin.spans)
+            elif weight:
+                spans = past.spans(self._activities[activity], now_s)
+                accounts[past.key, activity] = Account(weight, spans)
+        return tuple(accounts.values())
+
+    def skip(self, mass: Floats, probabilities: Floats | None, from_s: float, to_s: float) -> None:
+        """End every past with a stretch of `unknown`. No probabilities: there was no frame yet."""
+        pasts = [Past()] * ACCOUNTS
+        if probabilities is not None:
+            chosen = self._chosen(mass, probabilities)
+            pasts = [Past(past, self._activities[index], from_s) for _, past, index in chosen]
+        for row, past in enumerate(pasts):
+            self._pasts[row] = Past(past, UNKNOWN, to_s)
+
+    def _chosen(self, mass: Floats, probabilities: Floats) -> list[tuple[float, Past, int]]:
+        """Return each row's weight, past and current activity. The first is the heaviest."""
+        shares, (early, late) = probabilities.tolist(), mass.tolist()
+        first, *others = np.argsort(-probabilities)[: _RIVALS + 1].tolist()
+        rivals = [index for index in others if shares[index] >= _LEAST_SHARE]
+        spare = ACCOUNTS - len(rivals) - 1
+        lead = max([shares[first] / (spare + 1), *(1.001 * shares[index] for index in rivals)])
+        rows = [(lead, first), *[(max(0.0, shares[first] - lead) / spare, first)] * spare]
+        rows += [(shares[index], index) for index in rivals]
+        total = sum(weight for weight, _ in rows)
+        chosen = []
+        for row, (weight, index) in enumerate(rows):
+            quantile = (0.5 + 0.618 * row) % 1  # Spread evenly, and fixed so that pasts hold still.
+            phase = int(late[index] > quantile * (early[index] + late[index]))
+            chosen.append((weight / total, self._pasts[row, phase, index], index))
+        return chosen
