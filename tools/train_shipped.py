@@ -16,15 +16,13 @@ from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.io.datasets import load_dataset
 from anticipation_ros.io.model_folder import (
-    MANIFEST,
     PARTS,
     SHIPPED,
     Entry,
-    ModelFolder,
     save_model,
 )
 from anticipation_ros.training.job import Options
-from anticipation_ros.training.model import Origin, Trained, train_parts
+from anticipation_ros.training.model import Origin, Trained, beside_kept, train_parts
 
 FIRST_SEED = 1000  # The demo and the tests use lower seeds, which are thereby held out.
 SIMULATED_RUNS = {"segmenter": 60, "interaction": 60}
@@ -58,13 +56,7 @@ def replace_part(folder: Path, part: str, entry: Entry, endings: Mapping[str, fl
     lock = os.open(folder.parent, os.O_RDONLY)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        entries = {}
-        if (folder / MANIFEST).is_file():
-            old = ModelFolder.open(folder)
-            entries = {name: old.entry(name) for name in old.parts if name != part}
-            if "forecaster" in entries:  # Endings are learnt from the forecaster's data.
-                endings = old.endings
-        save_model(folder, {**entries, part: entry}, endings, replace=True)
+        save_model(folder, *beside_kept(folder, {part: entry}, endings), replace=True)
     finally:
         os.close(lock)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -11,7 +12,13 @@ from typing import TYPE_CHECKING
 from anticipation_ros.cli.options import add_shared, print_json
 from anticipation_ros.core.endings import learn_endings
 from anticipation_ros.core.errors import InputError
-from anticipation_ros.io.model_folder import PARTS, check_destination, save_model
+from anticipation_ros.io.model_folder import (
+    MANIFEST,
+    PARTS,
+    ModelFolder,
+    check_destination,
+    save_model,
+)
 
 if TYPE_CHECKING:
     from anticipation_ros.training.model import LeftOut, Trained
@@ -33,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         choices=tuple(PARTS),
         default=[],
-        help="train this part and no other; may be repeated",
+        help="train just this part, and with --force keep the model's others; may be repeated",
     )
     parser.add_argument(
         "--source",
@@ -54,9 +61,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from anticipation_ros.io.datasets import load_dataset
     from anticipation_ros.training.job import Options
-    from anticipation_ros.training.model import LeftOut, Origin, train_parts
+    from anticipation_ros.training.model import LeftOut, Origin, beside_kept, train_parts
 
-    check_destination(arguments.out, replace=arguments.force)
+    _check_out(arguments)
     dataset = load_dataset(
         arguments.data, split=arguments.split, fps=arguments.fps, remap=arguments.remap
     )
@@ -80,8 +87,10 @@ def run(arguments: argparse.Namespace) -> int:
         reasons = "; ".join(dict.fromkeys(left_out.values()))
         raise InputError(f"nothing can be trained on {arguments.data}: {reasons}")
 
-    endings = learn_endings(dataset.train)
-    model = save_model(arguments.out, entries, endings, replace=arguments.force)
+    learnt = entries, learn_endings(dataset.train)
+    parts, endings = beside_kept(arguments.out, *learnt) if arguments.only else learnt
+    model = save_model(arguments.out, parts, endings, replace=arguments.force)
+    kept = [part for part in parts if part not in entries]
     if arguments.json:
         print_json(
             {
@@ -89,15 +98,30 @@ def run(arguments: argparse.Namespace) -> int:
                 "hash": model.hash,
                 "trained": {part: entry.card for part, entry in entries.items()},
                 "left_out": left_out,
+                "kept": kept,
                 "endings": endings,
                 "notes": dataset.notes,
             }
         )
     else:
-        print(f"\nWrote {arguments.out}. Verdict, on held-out recordings:")
+        others = f", keeping its {' and '.join(kept)}" if kept else ""
+        print(f"\nWrote {arguments.out}{others}. Verdict:")
         for part, entry in entries.items():
             print(f"  {part}: {entry.card['verdict']}")
     return 0
+
+
+def _check_out(arguments: argparse.Namespace) -> None:
+    """Whatever would stop the model from being saved is said before the training, not after."""
+    out = arguments.out
+    check_destination(out, replace=arguments.force)
+    folder = next(parent for parent in out.resolve().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"{out} cannot be written, since {folder} is no folder that you may write")
+    if arguments.only and (out / MANIFEST).is_file():
+        old = ModelFolder.open(out)
+        for part in set(old.parts) - set(arguments.only):
+            old.entry(part)
 
 
 def _told(outcome: Trained | LeftOut) -> str:

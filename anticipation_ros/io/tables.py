@@ -69,18 +69,22 @@ def parse_seconds(text: str) -> float | None:
 
 def split_rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
     """Yield each row's number and cells, without the empty rows, comments and empty last cells."""
-    if separator == " ":
-        lines = (line.strip() for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    ended = (f"{line.strip(' ')}\n" for line in lines)
+    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True)
+    number = 1
     try:
         for row in reader:
+            # Left open, a quote would swallow every row after it.
+            if row and row[-1].endswith("\n") and row[-1].count("\n") > 1:
+                raise csv.Error("a quote is never closed")
             cells = [" ".join(cell.split()) for cell in row]
             while cells and not cells[-1]:
                 cells.pop()
             if cells and not (len(cells) == 1 and cells[0].startswith("#")):
-                yield reader.line_num, cells
+                yield number, cells
+            number = reader.line_num + 1
     except csv.Error as error:
-        raise Place(path, reader.line_num).error(f"it is no row of a table ({error})") from None
+        raise Place(path, number).error(f"it is no row of a table ({error})") from None
 
 
 def opening_rows(path: Path, lines: Sequence[str]) -> Iterator[tuple[str, int, list[str]]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from anticipation_ros.core.errors import InputError, UnreadableError
@@ -10,7 +11,7 @@ from anticipation_ros.core.history import History
 from anticipation_ros.core.parts import Part
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.devices import resolve_device
-from anticipation_ros.io.model_folder import PARTS, Entry
+from anticipation_ros.io.model_folder import MANIFEST, PARTS, Entry, ModelFolder
 from anticipation_ros.training.job import Fitted, Options
 
 
@@ -58,6 +59,20 @@ def train_parts(
             continue
         recogniser = getattr(fitted, "held_out", recogniser)
         yield Trained(part, Entry(fitted.part.store(), _card(fitted, usable, options, origin)))
+
+
+def beside_kept(
+    path: Path, entries: Mapping[str, Entry], endings: Mapping[str, float]
+) -> tuple[dict[str, Entry], Mapping[str, float]]:
+    """Return new parts together with the other parts of the model at `path`, and the endings."""
+    if not (path / MANIFEST).is_file():
+        return dict(entries), endings
+    old = ModelFolder.open(path)
+    kept = {part: old.entry(part) for part in old.parts if part not in entries}
+    # Endings belong to the forecaster's data, and data with no activities teaches none.
+    if "forecaster" in kept or not entries.keys() & {"forecaster", "segmenter"}:
+        endings = old.endings
+    return {**kept, **entries}, endings
 
 
 def _usable(part: str, recordings: Sequence[Recording]) -> list[Recording]:

@@ -172,6 +172,11 @@ def test_labelled_bags_are_data_alone_in_a_folder_or_as_bare_files(tmp_path):
         assert [r.person for r in load_dataset(folder).recordings] == ["run_0", "run_1"]
 
 
+def test_a_table_may_lie_inside_its_bag(tmp_path):
+    bag = put(bag_of(tmp_path / "a", features(30)), {"labels.csv": "a,0,2.5,pour\n"})
+    assert list(load_dataset(bag).bags) == ["a"]
+
+
 def test_a_table_overrides_a_bags_activities_and_keeps_its_finer_labels(tmp_path):
     labelled_bag(
         tmp_path / "a", origin_ns=START_NS + to_ns(1), sub_activities=(Segment("moving", 0, 1),)

@@ -92,6 +92,7 @@ def test_a_long_time_is_read_however_it_is_grouped(file, text):
         (CLEAN + ",80,85,stir\n", "row 5: the recording is not named"),
         (CLEAN + "a,80,5,85,stir\n", "row 5: it has 5 cells"),
         (CLEAN + "a,1700000000,1700000005,stir\n", "row 5: .* count from the recording's start"),
+        (CLEAN.replace("pour", '"pour'), "row 3: .*a quote is never closed"),
         (CLEAN + "b,0,5,stir\n", "labels 2 recordings"),
         ("start,end,start,activity\n0,1,0,stir\n", "row 1: two columns are headed 'start'"),
         ("start_ms,end_ms,activity\n0,1500,stir\n", "row 1: it is neither a header"),

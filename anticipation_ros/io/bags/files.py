@@ -21,15 +21,18 @@ def is_storage_name(name: str) -> bool:
     return bool(_STORAGE.fullmatch(name))
 
 
+def holds_storage(path: Path) -> bool:
+    return bool(_found(path)) if path.is_dir() else is_storage_name(path.name) and path.is_file()
+
+
 def is_bag(path: Path) -> bool:
     """Tell a bag from anything else, such as a folder of bags that are one file each."""
-    if not path.is_dir():
-        return path.is_file() and is_storage_name(path.name)
-    found = _found(path)
-    if not found or (path / METADATA).is_file():
-        return bool(found)
+    if not holds_storage(path):
+        return False
+    if path.is_file() or (path / METADATA).is_file():
+        return True
     # rosbag2 names the files after their folder and counts them from 0.
-    return len(found) == 1 or _pieces(found[0]) == (path.resolve().name, 0)
+    return _pieces(_found(path)[0]) == (path.resolve().name, 0)
 
 
 def storage_files(path: Path) -> tuple[list[Path], list[str]]:
@@ -77,7 +80,7 @@ def _pieces(file: Path) -> tuple[str, int]:
 
 
 def _found(folder: Path) -> list[Path]:
-    files = {f for f in folder.iterdir() if is_storage_name(f.name) and f.is_file()}
+    files = {f for f in folder.glob("[!.]*") if is_storage_name(f.name) and f.is_file()}
     # A recorder that dies while it compresses a file leaves both; the plain one is whole.
     return sorted((f for f in files if f.with_suffix("") not in files), key=_pieces)
 

@@ -50,7 +50,7 @@ def load_dataset(
     splits = layout.split_numbers(root)
     _check_split(path, split, splits)
     mapping, notes = layout.read_mapping(root), list[str]()
-    if is_bag(path) and not (path / "labels.csv").is_file():
+    if path.is_file() and is_bag(path):
         beside, files = Beside(bags={path.name: path}), []
     else:
         beside, files = Beside.find(root, split), _main_label_files(path)
@@ -58,7 +58,7 @@ def load_dataset(
     bags = {} if files else _open_bags(beside, remap)
     recordings = _labelled_bags(bags, notes)
     if not recordings:
-        if not (files := files or ([] if is_bag(path) else layout.label_files(path))):
+        if not (files := files or layout.label_files(path)):
             raise InputError(
                 f"{path} holds no labels: no labels.csv, no groundTruth folder "
                 "and no bag with a labels topic"

@@ -11,7 +11,7 @@ from anticipation_ros.core.errors import InputError, suggestion
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.timeline import Segment
 from anticipation_ros.io.bags import Bag, Remap, is_bag
-from anticipation_ros.io.bags.files import METADATA
+from anticipation_ros.io.bags.files import holds_storage
 from anticipation_ros.io.bags.streams import bag_labels, last_stamp_ns, time_zero_ns, with_streams
 from anticipation_ros.io.features import FeatureFile, open_features
 from anticipation_ros.io.labels.rows import Labelled, recording_name
@@ -35,16 +35,17 @@ class Beside:
     @classmethod
     def find(cls, root: Path, split: int | None) -> Beside:
         found = cls()
-        for folder in (f"features/split{split}", *_FOLDERS):
-            if (root / folder / METADATA).is_file():
-                continue  # That is a bag, not a folder of them.
-            for path in sorted((root / folder).glob("[!.]*")):
+        for folder in (root / name for name in (f"features/split{split}", *_FOLDERS)):
+            if is_bag(folder):
+                found.bags.setdefault(folder.resolve().name.casefold(), folder)
+                continue
+            for path in sorted(folder.glob("[!.]*")):
                 name = (path.name if path.is_dir() else recording_name(path.name)).casefold()
                 if path.suffix.lower() in VIDEO_SUFFIXES:
                     found.videos.setdefault(name, path)
                 elif path.suffix == ".npy":
                     found.arrays.setdefault(name, path)
-                elif is_bag(path) and (path.name not in _FOLDERS or (path / METADATA).is_file()):
+                elif path.name not in _FOLDERS and holds_storage(path):
                     found.bags.setdefault(name, path)
         return found
 
