@@ -140,7 +140,7 @@ def _trunk_among(keypoints: Sequence[str]) -> Bools:
 
 
 def _log_spans(points: Floats) -> Floats:
-    """(..., keypoints, dimensions) to (..., keypoints, keypoints). Not finite: unseen or no span."""
+    """Return (..., keypoints, keypoints), not finite where there is no span to be seen."""
     squares = np.square(points[..., :, None, :] - points[..., None, :, :]).sum(axis=-1)
     with np.errstate(divide="ignore"):
         return np.asarray(0.5 * np.log(squares))

@@ -1,0 +1,95 @@
+"""The trained interaction model: an ensemble of ME-SVRNNs over tracks, and how it is kept."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from anticipation_ros.core.arrays import Floats
+from anticipation_ros.core.body import Physique
+from anticipation_ros.core.parts import Stored
+from anticipation_ros.core.scene import TrackFormat
+from anticipation_ros.interaction.beliefs import Calibration
+from anticipation_ros.interaction.familiarity import Familiarity
+from anticipation_ros.interaction.features import Scaler
+from anticipation_ros.interaction.ops import Ops
+from anticipation_ros.interaction.reader import Reader
+from anticipation_ros.interaction.session import Session
+from anticipation_ros.interaction.svrnn import ENTITIES, Architecture
+from anticipation_ros.interaction.tracking import RATE_HZ
+
+_NETWORK = "network."
+
+
+@dataclass(frozen=True, eq=False)
+class TrackModel:
+    method: str
+    reader: Reader
+    sub_activities: tuple[str, ...]
+    affordances: tuple[str, ...]  # Empty: none were labelled.
+    architecture: Architecture
+    weights: Mapping[str, Floats]  # Each has a leading axis of members.
+    calibration: Calibration
+    familiarity: Familiarity
+    ops: Ops = field(default_factory=Ops)
+
+    @property
+    def rate_hz(self) -> float:
+        return RATE_HZ
+
+    @property
+    def track_format(self) -> TrackFormat:
+        return self.reader.track_format
+
+    def start(self, seed: int) -> Session:
+        return Session(self, seed)
+
+    def store(self) -> Stored:
+        config = {
+            "rate_hz": RATE_HZ,
+            "track_format": asdict(self.track_format),
+            "categories": self.reader.categories,
+            "sub_activities": self.sub_activities,
+            "affordances": self.affordances,
+            "architecture": asdict(self.architecture),
+        }
+        tables: dict[str, Any] = {
+            **dict(zip(ENTITIES, self.reader.scalers, strict=True)),
+            "calibration": self.calibration,
+            "familiarity": self.familiarity,
+        }
+        weights = {
+            **{_NETWORK + name: weight for name, weight in self.weights.items()},
+            **{f"{t}.{k}": v for t, table in tables.items() for k, v in table._asdict().items()},
+            **self.reader.physique.weights(),
+        }
+        return Stored(self.method, config, weights)
+
+    @classmethod
+    def from_stored(cls, stored: Stored, ops: Ops) -> TrackModel:
+        config, weights = stored.config, stored.weights
+
+        def table(name: str, kind: Any) -> Any:
+            return kind(*(np.asarray(weights[f"{name}.{key}"]) for key in kind._fields))
+
+        keypoints = tuple(config["track_format"]["keypoints"])
+        reader = Reader(
+            TrackFormat(**{**config["track_format"], "keypoints": keypoints}),
+            Physique.from_weights(weights),
+            tuple(config["categories"]),
+            (table(ENTITIES[0], Scaler), table(ENTITIES[1], Scaler)),
+        )
+        return cls(
+            stored.method,
+            reader,
+            tuple(config["sub_activities"]),
+            tuple(config["affordances"]),
+            Architecture(**config["architecture"]),
+            {k.removeprefix(_NETWORK): w for k, w in weights.items() if k.startswith(_NETWORK)},
+            table("calibration", Calibration),
+            table("familiarity", Familiarity),
+            ops,
+        )

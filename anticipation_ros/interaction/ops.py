@@ -1,0 +1,67 @@
+"""The array operations that the network is written over. These are NumPy's; see `torch_ops`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = Any  # Of NumPy or torch, as the operations in use have it.
+
+
+class Ops:
+    tanh, exp = np.tanh, np.exp
+
+    def array(self, values: NDArray[Any]) -> Array:
+        return np.asarray(values, np.float32)
+
+    def numpy(self, x: Array) -> NDArray[Any]:
+        return np.asarray(x)
+
+    def linear(self, x: Array, weight: Array, bias: Array) -> Array:
+        """`weight` is (in, out), or (members, in, out) for an `x` of (members, rows, in)."""
+        if weight.ndim == 2:  # One large product is much faster than a stack of small ones.
+            y = (x.reshape(-1, x.shape[-1]) @ weight).reshape(*x.shape[:-1], weight.shape[1])
+        else:
+            y = x @ weight
+        y += bias
+        return y
+
+    def relu(self, x: Array) -> Array:
+        return np.maximum(x, 0)
+
+    def dropout(self, x: Array) -> Array:
+        return x
+
+    def softmax(self, x: Array) -> Array:
+        odds = np.exp(x - x.max(axis=-1, keepdims=True))
+        return odds / odds.sum(axis=-1, keepdims=True)
+
+    def join(self, parts: Sequence[Array]) -> Array:
+        """Concatenate along the last axis. The other axes are the first part's."""
+        joined = np.empty((*parts[0].shape[:-1], sum(p.shape[-1] for p in parts)), np.float32)
+        start = 0
+        for part in parts:
+            joined[..., start : (start := start + part.shape[-1])] = part
+        return joined
+
+    def split(self, x: Array, count: int) -> Sequence[Array]:
+        size = x.shape[-1] // count
+        return [x[..., index * size : (index + 1) * size] for index in range(count)]
+
+    def lstm(self, gates: Array, cell: Array) -> tuple[Array, Array]:
+        """Return the hidden state and the cell, from the four gates' inputs side by side."""
+        # One tanh serves all four, since sigmoid(2 a) = (1 + tanh(a)) / 2.
+        enter, keep, show, fresh = self.split(self.tanh(gates), 4)
+        cell = 0.5 * ((1 + keep) * cell + (1 + enter) * fresh)
+        return (0.5 + 0.5 * show) * self.tanh(cell), cell
+
+    def total(self, x: Array) -> Array:
+        """Sum over the entities, which is the last axis but one."""
+        return x.sum(axis=-2, keepdims=True)
+
+    def peak(self, x: Array) -> Array:
+        """The largest value over the entities, and at least 0."""
+        return x.max(axis=-2, keepdims=True, initial=0)

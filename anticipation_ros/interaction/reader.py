@@ -1,0 +1,46 @@
+"""What a live model knows of its input, and the way from a window of tracks to x."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from anticipation_ros.core.arrays import Bools, Floats, Ints
+from anticipation_ros.core.body import Physique, hands_among
+from anticipation_ros.core.scene import TrackFormat
+from anticipation_ros.interaction.features import Scaler, describe
+from anticipation_ros.interaction.tracking import Window
+
+
+@dataclass(frozen=True, eq=False)
+class Reader:
+    track_format: TrackFormat
+    physique: Physique
+    categories: tuple[str, ...]
+    scalers: tuple[Scaler, Scaler]  # The human's and the objects'.
+
+    @cached_property
+    def _hands(self) -> Bools:
+        return hands_among(self.track_format.keypoints)
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.categories)}
+
+    @property
+    def features(self) -> tuple[int, int]:
+        return len(self.scalers[0].mean), len(self.scalers[1].mean) + len(self.categories)
+
+    def indices(self, categories: Iterable[str]) -> Ints:
+        """A category that the model never saw is -1."""
+        return np.array([self._indices.get(name, -1) for name in categories], dtype=int)
+
+    def read(self, window: Window, categories: Ints) -> tuple[Floats, Floats]:
+        """Return the human's (..., 1, features) and the objects' (..., objects, features)."""
+        human, objects = describe(window, self._hands)
+        one_hot = categories[..., None] == np.arange(len(self.categories))
+        objects = np.concatenate([self.scalers[1].apply(objects), one_hot], axis=-1)
+        return self.scalers[0].apply(human), objects

@@ -1,0 +1,161 @@
+"""One live session: a scene in, an outlook out.
+
+The network steps a second at a time, and scenes come ten times as often. So each scene continues
+from the memory that the scene of a second ago left, and ten chains run interleaved. The features
+cover the time between. Long steps give the LSTM a long reach, and make 18 s of rollout cheap.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from itertools import cycle
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from anticipation_ros.core.arrays import Floats
+from anticipation_ros.core.clock import to_ns, to_s
+from anticipation_ros.core.metrics.interaction import is_handled, resting_among
+from anticipation_ros.core.outlook import Outlook, WatchedObject
+from anticipation_ros.core.scene import Scene
+from anticipation_ros.core.status import HEALTHY, Health, Reason, Status
+from anticipation_ros.core.timeline import Timeline
+from anticipation_ros.interaction.beliefs import LOOK_AHEAD_S, WINDOW_S, Beliefs, Logits
+from anticipation_ros.interaction.rollouts import STEP_S, Futures, Sampler, roll_out
+from anticipation_ros.interaction.svrnn import Evidence, Memory, Pair, Svrnn
+from anticipation_ros.interaction.tracking import RATE_HZ, Track, Tracker
+
+if TYPE_CHECKING:
+    from anticipation_ros.interaction.model import TrackModel
+
+_NOBODY = Health(Status.DEGRADED, Reason.NO_PERSON, "the tracker sees nobody")
+_UNFAMILIAR = Health(
+    Status.DEGRADED,
+    Reason.UNFAMILIAR_INPUT,
+    "the tracks are unlike those that the interaction model was trained on: train it on yours",
+)
+_YOUNGEST_NS, _OLDEST_NS = to_ns(STEP_S - 0.5 / RATE_HZ), to_ns(2 * STEP_S)
+
+
+class _Past(NamedTuple):
+    stamp_ns: int
+    tracks: tuple[Track, ...]
+    memories: Sequence[Memory]  # Each is (members, entities, memory).
+
+
+class Session:
+    def __init__(self, model: TrackModel, seed: int) -> None:
+        self._model, ops = model, model.ops
+        weights = {name: ops.array(weight) for name, weight in model.weights.items()}
+        self._ensemble = Svrnn(model.architecture, weights, ops)
+        self._members = [
+            Svrnn(model.architecture, {name: w[index] for name, w in weights.items()}, ops)
+            for index in range(len(next(iter(weights.values()))))
+        ]
+        self._turns = cycle(range(len(self._members)))
+        self._handling = np.array([is_handled(name) for name in model.affordances or [""]])
+        self._tells_handling = resting_among(model.affordances) and self._handling.any()
+        self._sampler = Sampler(ops, np.random.default_rng(seed))
+        self._tracker = Tracker(model.track_format, model.reader.physique)
+        self._pasts: deque[_Past] = deque(maxlen=int(4 * RATE_HZ * STEP_S))
+        self._futures = Futures(model.sub_activities)
+        self._leading = (-1, 0)  # The most probable sub-activity, and since when.
+
+    def step(self, scene: Scene) -> Outlook:
+        model, stamp_ns = self._model, scene.stamp_ns
+        window = self._tracker.follow(scene)
+        if not self._tracker.sees_someone:
+            return self._outlook(scene, _NOBODY)
+        tracks = self._tracker.tracks
+        x = model.reader.read(window, model.reader.indices(track.category for track in tracks))
+        before = self._recall(stamp_ns, tracks)
+        evidence, after, logits = self._infer(x, before)
+        self._pasts.append(_Past(stamp_ns, tracks, after))
+        beliefs = model.calibration.apply(logits, self._handling)
+
+        turn = next(self._turns)  # The members take turns to generate.
+        fresh = roll_out(
+            self._members[turn],
+            self._sampler,
+            [Memory(*(part[turn] for part in memory)) for memory in before],
+            [Evidence(*(part[turn] for part in parts)) for parts in evidence],
+            (beliefs.detected, beliefs.objects_detected),
+        )
+        self._futures.advance(stamp_ns, fresh)
+        if (leading := int(beliefs.detected.argmax())) != self._leading[0]:
+            self._leading = leading, stamp_ns
+        began_s = to_s(self._leading[1] - stamp_ns)
+        timelines = self._futures.timelines(stamp_ns, beliefs.detected[0], began_s)
+        return self._outlook(scene, HEALTHY, beliefs, timelines)
+
+    def _recall(self, stamp_ns: int, tracks: tuple[Track, ...]) -> Sequence[Memory]:
+        """Return the memories of a step ago, with a row for each of the present tracks."""
+        ops, pasts = self._model.ops, self._pasts
+        while len(pasts) > 1 and stamp_ns - pasts[1].stamp_ns >= _YOUNGEST_NS:
+            pasts.popleft()
+        members, size = len(self._members), self._model.architecture.memory
+        if not pasts or not _YOUNGEST_NS <= stamp_ns - pasts[0].stamp_ns <= _OLDEST_NS:
+            blanks = [ops.array(np.zeros((members, n, size))) for n in (1, len(tracks))]
+            return [Memory(blank, blank) for blank in blanks]
+        _, old, (human, objects) = pasts[0]
+        if old != tracks:
+            same = np.equal.outer([t.serial for t in tracks], [t.serial for t in old])
+            objects = Memory(*(ops.array(same) @ part for part in objects))
+        return human, objects
+
+    def _infer(
+        self, x: Pair, before: Sequence[Memory]
+    ) -> tuple[Sequence[Evidence], Sequence[Memory], Logits]:
+        """Figure 2b and 2c, with each label's probabilities and each latent's mean for samples."""
+        network, ops = self._ensemble, self._model.ops
+        evidence = network.read([ops.array(part) for part in x])
+        detected, after = [], []
+        for entity, seen, memory, context in zip(
+            network.entities, evidence, before, network.contexts(before), strict=True
+        ):
+            detected.append(entity.posterior_y(seen, context))
+            y = ops.softmax(detected[-1])
+            z = entity.posterior_z(seen, y, context).mean
+            after.append(entity.remember(memory, seen.gates, y, z))
+        (human, objects), (of_human, of_objects) = network.entities, network.contexts(after)
+        logits = (
+            *(detected[0], human.prior_y(of_human)),
+            *(detected[1], objects.prior_y(of_objects), objects.soon(of_objects)),
+        )
+        return evidence, after, Logits(*map(ops.numpy, logits))
+
+    def _outlook(
+        self,
+        scene: Scene,
+        health: Health,
+        beliefs: Beliefs | None = None,
+        timelines: tuple[Timeline, ...] = (),
+    ) -> Outlook:
+        model, count = self._model, len(scene.objects.ids)
+        boxes = self._tracker.last_boxes[:count].reshape(count, 2, model.track_format.dimensions)
+        person: Floats = np.full((2, len(model.sub_activities)), math.nan)
+        things = np.full((2, count, len(model.affordances)), math.nan)
+        handled = np.full((2, count), math.nan)
+        if beliefs is not None:
+            person = np.concatenate(beliefs[:2])
+            if model.affordances:
+                things[:] = beliefs.objects_detected[:count], beliefs.objects_anticipated[:count]
+            if self._tells_handling:
+                handled[:] = beliefs.handled_now[:count], beliefs.handled_soon[:count]
+            never_seen = np.isnan(boxes[:, 0, 0])
+            things[:, never_seen] = handled[:, never_seen] = math.nan
+        padded = np.zeros((count, 2, 3))
+        padded[..., : boxes.shape[-1]] = boxes
+        watched = tuple(
+            WatchedObject(track.id, track.category, tuple(center), tuple(size), *chances)
+            for track, (center, size), chances in zip(
+                self._tracker.tracks, padded.tolist(), handled.T.tolist(), strict=False
+            )
+        )
+        names = model.sub_activities, model.affordances
+        return Outlook(
+            *(scene.stamp_ns, health, *names, LOOK_AHEAD_S, WINDOW_S),
+            *(person[0], person[1], watched, things[0], things[1], timelines),
+        )
