@@ -14,6 +14,7 @@ from anticipation_ros.core.clock import to_ns, to_s
 from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.status import Status
+from anticipation_ros.evaluation.owed import settled
 
 STEP_S = 1.0
 SILENT = "SILENT"  # No forecast has come yet, or they have stopped coming.
@@ -27,10 +28,13 @@ class Cut(NamedTuple):
     age_s: float
 
     @property
+    def heard(self) -> Forecast | None:
+        return None if self.state == SILENT else self.forecast
+
+    @property
     def claim(self) -> Forecast | None:
         """The forecast, if its long-range fields say anything."""
-        heard = self.forecast if self.state != SILENT else None
-        return heard if heard and heard.health.has_data else None
+        return self.heard if self.heard and self.heard.health.has_data else None
 
 
 def cut_times_s(recording: Recording) -> Floats:
@@ -65,10 +69,10 @@ class Listener:
 
     def _cut(self, time_s: float, forecast: Forecast | None, arrival_s: float) -> Cut:
         if forecast is None or not time_s - arrival_s < self._silence_s:
-            return Cut(time_s, SILENT, forecast, math.nan)
+            return Cut(time_s, SILENT, forecast and settled(forecast), math.nan)
         now_ns = self._recording.origin_ns + to_ns(time_s)
-        age_s = forecast.age_s(now_ns) if forecast.stamp_ns else math.nan
-        return Cut(time_s, forecast.status.name, forecast, age_s)
+        age_s = forecast.age_s(now_ns) if forecast.stamp_ns else time_s - arrival_s
+        return Cut(time_s, forecast.status.name, settled(forecast), age_s)
 
     def _spend(self, forecast: Forecast | None, start_s: float, end_s: float) -> None:
         silent_s = min(end_s, start_s + self._silence_s) if forecast else start_s

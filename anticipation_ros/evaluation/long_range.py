@@ -8,6 +8,7 @@ import numpy as np
 
 from anticipation_ros.core.arrays import Floats
 from anticipation_ros.core.forecast import Forecast
+from anticipation_ros.core.metrics.anticipation import brier, with_end
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.timeline import labels_at
 from anticipation_ros.core.vocabulary import RESERVED, UNKNOWN
@@ -52,7 +53,7 @@ class LongRange:
         self.probability[row, 0] = forecast.current_probability
         if not len(forecast.probabilities):
             return
-        age_s = cut.age_s if forecast.stamp_ns else 0.0
+        age_s = cut.age_s
         ahead_s = HORIZONS_S[HORIZONS_S + age_s <= forecast.horizon_s] + age_s  # From the stamp.
         rows = ahead_s / forecast.time_step_s
         self._add_activities(row, forecast, _between(forecast.probabilities, rows))
@@ -61,19 +62,14 @@ class LongRange:
             self._add_starts(cut.time_s - age_s, forecast, ahead_s[1:], started_by)
 
     def _add_activities(self, row: int, forecast: Forecast, grid: Floats) -> None:
-        names = (*forecast.activities, OVER)
-        grid = np.column_stack([grid, np.maximum(0, 1 - grid.sum(axis=1))])  # (horizons, names)
-        best, squares = grid.argmax(axis=1), (grid**2).sum(axis=1)
-        for column in range(len(grid)):
-            truth = self.truth[row, column]
-            if truth in forecast.vocabulary:
-                given = grid[column, forecast.vocabulary.index(truth)]
-            else:
-                given = grid[column, -1] if truth == OVER else 0.0
-            self.brier[row, column] = squares[column] - 2 * given + 1
-            if column:  # For now, the message names the activity itself.
-                self.predicted[row, column] = names[best[column]]
-                self.probability[row, column] = grid[column, best[column]]
+        names, count = (*forecast.activities, OVER), len(grid)
+        # The last column, of zeros, is for the labels that the model does not know.
+        grid = np.column_stack([with_end(grid), np.zeros(count)])  # (horizons, names + 1)
+        true = [names.index(name) if name in names else -1 for name in self.truth[row, :count]]
+        self.brier[row, :count] = brier(grid, np.array(true, int))
+        # For now, the message names the activity itself.
+        self.predicted[row, 1:count] = [names[best] for best in grid[1:, :-1].argmax(axis=1)]
+        self.probability[row, 1:count] = grid[1:].max(axis=1)
 
     def _add_starts(
         self, stamp_s: float, forecast: Forecast, ahead_s: Floats, started_by: Floats

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-# The first bin holds what was ruled out. Most activities are, most of the time, and counting
-# those easy cases would make any forecaster look well calibrated.
+from anticipation_ros.core.metrics.anticipation import BINS, calibration_error, reliability
+
+# Most activities are ruled out most of the time. Counting those easy cases would make any
+# forecaster look well calibrated, so they count only when they happen after all.
 RULED_OUT = 0.01
-_EDGES = np.array([RULED_OUT, *np.arange(1, 10) / 10])
 
 
 class Bin(NamedTuple):
@@ -23,37 +24,36 @@ class Bin(NamedTuple):
 
 class Reliability:
     def __init__(self) -> None:
-        self._sums = np.zeros((3, len(_EDGES) + 1))  # Probabilities, outcomes and cases, by bin.
+        self._table = np.zeros((3, BINS))
+        self._surprises = 0
 
     def add(self, probabilities: ArrayLike, outcomes: ArrayLike) -> None:
         """Count each pair whose probability is not NaN."""
-        stated, happened = np.ravel(probabilities), np.ravel(outcomes)
-        known = ~np.isnan(stated)
-        bins = np.searchsorted(_EDGES, stated[known], side="right")
-        for sums, weights in zip(self._sums, (stated[known], happened[known], None), strict=True):
-            sums += np.bincount(bins, weights, len(sums))
+        stated, happened = np.ravel(probabilities), np.ravel(outcomes).astype(bool)
+        open_cases = stated >= RULED_OUT
+        self._table += reliability(stated[open_cases], happened[open_cases])
+        self._surprises += int(happened[stated < RULED_OUT].sum())
 
     @classmethod
     def pooled(cls, parts: Iterable[Reliability]) -> Reliability:
         whole = cls()
         for part in parts:
-            whole._sums += part._sums
+            whole._table += part._table
+            whole._surprises += part._surprises
         return whole
 
     @property
     def bins(self) -> list[Bin]:
-        return [Bin(p / n, y / n, int(n)) for p, y, n in self._sums.T.tolist() if n]
+        return [Bin(p / n, y / n, int(n)) for n, p, y in self._table.T.tolist() if n]
 
     @property
     def error(self) -> float:
-        """The mean gap between stated and observed frequency, over what was not ruled out."""
-        stated, happened, cases = self._sums[:, 1:]
-        return share(np.abs(stated - happened).sum(), cases.sum())
+        return calibration_error(self._table)
 
     @property
     def surprises(self) -> float:
         """The share of the things that happened that had been ruled out."""
-        return share(self._sums[1, 0], self._sums[1].sum())
+        return share(self._surprises, self._surprises + self._table[2].sum())
 
 
 def share(part: float, whole: float) -> float:

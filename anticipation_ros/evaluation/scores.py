@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from anticipation_ros.core.arrays import Floats
 from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.evaluation.cuts import Listener, timed
@@ -66,8 +67,12 @@ def pooled_scores(tables: Sequence[LongRange]) -> Scores:
             float(np.mean(predicted[rows, column] == true)),
             float(np.mean(brier[rows, column], dtype=float)),
             float(np.mean(held == true)),
-            float(np.mean(np.where(held == NOTHING, 1, 2 * (held != true)))),
+            float(np.mean(hold_briers(held, true))),
             float(frequencies.max()),
             float(1 - frequencies @ frequencies),
         )
     return Scores(scores.pop(0, Score()), scores)
+
+
+def hold_briers(held: np.ndarray, truth: np.ndarray) -> Floats:
+    return np.where(held == NOTHING, 1.0, 2.0 * (held != truth))

@@ -1,0 +1,229 @@
+"""Brings one recording's forecasts about: through the pipeline, or from what its bag holds."""
+
+from __future__ import annotations
+
+import heapq
+import math
+import statistics
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+from itertools import islice
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from anticipation_ros.core.clock import to_ns, to_s
+from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.forecast import Forecast
+from anticipation_ros.core.history import History
+from anticipation_ros.core.parts import Forecaster, InteractionModel, Segmenter
+from anticipation_ros.core.recording import Recording
+from anticipation_ros.core.vocabulary import UNKNOWN, Vocabulary
+from anticipation_ros.evaluation.owed import Owing
+from anticipation_ros.io import topics
+from anticipation_ros.io.bags import Bag
+from anticipation_ros.io.bags.writer import played
+from anticipation_ros.io.model_folder import ModelFolder
+from anticipation_ros.io.topics import Topic
+from anticipation_ros.pipeline.feed import JUMP_NS, SKEW_NS
+from anticipation_ros.pipeline.graph import Pipeline
+from anticipation_ros.pipeline.settings import PipelineSettings
+
+# What the history is made from. Empty: the recording or the model has no activities.
+Drive = Literal["images", "features", "tracks", "events", "labels", "recorded", ""]
+_STREAMS = {"images": "images", "features": "features", "tracks": "scenes"}  # Recording's names.
+_NO_STREAMS: dict[str, Any] = dict.fromkeys(_STREAMS.values())
+
+
+class Source(NamedTuple):
+    recording: Recording
+    bag: Bag | None = None
+
+
+class Parts(NamedTuple):
+    segmenter: Segmenter | None
+    interaction: InteractionModel | None
+    forecaster: Forecaster | None
+
+    @property
+    def vocabulary(self) -> Vocabulary | None:
+        part = self.forecaster or self.segmenter
+        return part.vocabulary if part else None
+
+
+@lru_cache(maxsize=1)
+def load_parts(path: str, model_hash: str, device: str) -> Parts:
+    """Each worker process loads the model once."""
+    folder = ModelFolder.open(path)
+    if folder.hash != model_hash:
+        raise InputError(f"the model {path} was replaced while it was being scored")
+    return Parts(folder.segmenter(device), folder.interaction(device), folder.forecaster(device))
+
+
+def drive_of(source: Source, parts: Parts, settings: PipelineSettings) -> Drive:
+    """True labels drive the pipeline only where there is nothing to recognise, or to do it with."""
+    recording, bag = source
+    if parts.vocabulary is None or not recording.activities:
+        return ""
+    segmenter = parts.segmenter if settings.perception.use_segmenter else None
+    if segmenter and getattr(recording, _STREAMS[segmenter.source]):
+        return segmenter.source
+    if bag and bag.matched([topics.EVENTS]):
+        return "events"
+    held = [kind for kind, stream in _STREAMS.items() if getattr(recording, stream)]
+    if segmenter and held:
+        raise InputError(
+            f"{bag.path if bag else recording.name} has {' and '.join(held)}, but the model's "
+            f"segmenter reads {segmenter.source}: train one on this input, or set use_segmenter "
+            "to false in a --params-file to score the forecaster alone"
+        )
+    return "labels"
+
+
+class Playback:
+    """One pass over a recording. Times of arrival are on the clock of its stamps."""
+
+    def __init__(self, source: Source) -> None:
+        self._given, self._bag = source
+        self.recording = self._given
+        if self._bag is None:  # It is played as its converted bag would be.
+            origin_ns, _ = played(replace(self._given, **_NO_STREAMS))
+            self.recording = replace(self._given, origin_ns=origin_ns)
+        self.notes: list[str] = []
+
+    def recorded(self) -> Iterator[tuple[int, Forecast]]:
+        if self._bag is None:
+            return
+        faulty, fault = 0, None
+        for arrival_ns, value in self._messages([topics.FUTURE_ACTIVITIES]):
+            if isinstance(value, Forecast):
+                yield arrival_ns, value
+            else:
+                faulty, fault = faulty + 1, value.error
+        if faulty:
+            self.notes.append(f"{faulty} messages on future_activities were dropped: {fault}")
+
+    def through(
+        self, parts: Parts, folder: ModelFolder, settings: PipelineSettings, drive: Drive
+    ) -> Iterator[tuple[int, Forecast]]:
+        pipeline = Pipeline(
+            segmenter=parts.segmenter if drive in _STREAMS else None,
+            interaction=parts.interaction if self.recording.scenes else None,
+            forecaster=parts.forecaster and Owing(parts.forecaster),
+            endings=folder.endings,
+            model_hash=folder.hash,
+            settings=settings,
+        )
+        history = History()
+        inputs = self._inputs(pipeline, drive, parts.vocabulary)
+        for arrival_ns, output in pipeline.play(self._to_the_end(inputs)):
+            if isinstance(output, History):
+                history = output
+            elif isinstance(output, Forecast):
+                yield arrival_ns, output if parts.forecaster else _recognition(output, history)
+        feeds = [feed for stage in pipeline.stages for feed in stage.feeds.values()]
+        for feed in {feed.name: feed for feed in feeds if feed.dropped}.values():
+            self.notes.append(
+                f"{feed.dropped} of {feed.received} messages on {feed.name} were dropped: "
+                f"{feed.problem}"
+            )
+
+    def _inputs(
+        self, pipeline: Pipeline, drive: Drive, vocabulary: Vocabulary | None
+    ) -> Iterator[tuple[int, Any]]:
+        heard = {kind for stage in pipeline.stages for kind in stage.feeds}
+        streams = []
+        if drive == "labels" and vocabulary:
+            steps = tuple(
+                step if step.activity in vocabulary else step._replace(activity=UNKNOWN)
+                for step in self.recording.activities
+            )
+            labels = replace(self.recording, activities=steps, **_NO_STREAMS)
+            streams.append(_at_their_stamps(labels))
+        if self._bag:
+            streams.append(self._messages([t for t in topics.INPUTS if t.value in heard]))
+        else:
+            used = {_STREAMS.get(drive), "scenes"}
+            unused: dict[str, Any] = {name: None for name in _STREAMS.values() if name not in used}
+            streams.append(_at_their_stamps(replace(self._given, activities=(), **unused)))
+        for arrival_ns, value in heapq.merge(*streams, key=lambda arrival: arrival[0]):
+            if isinstance(value, _Faulty):
+                pipeline.refuse(*value)
+            else:
+                yield arrival_ns, value
+
+    def _to_the_end(self, inputs: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
+        """Stop where the labels do, and keep the clock running through silences until then."""
+        now_ns = self.recording.origin_ns
+        end_ns = now_ns + to_ns(self.recording.duration_s)
+        for arrival_ns, value in heapq.merge(inputs, [(end_ns, None)], key=lambda a: a[0]):
+            if arrival_ns > end_ns:
+                return
+            # The pipeline would take a very long silence for a jump of the clock.
+            yield from ((ns, None) for ns in range(now_ns, arrival_ns, to_ns(600))[1:])
+            now_ns = max(now_ns, arrival_ns)
+            yield arrival_ns, value
+
+    def _messages(self, wanted: Collection[Topic]) -> Iterator[tuple[int, Any]]:
+        bag = self._bag
+        assert bag is not None
+        kinds = {name: topic.value for name, topic in bag.matched(wanted).items()}
+        # An event may be dated back, so it tells the time only if nothing else does.
+        clocks = {name for name, kind in kinds.items() if kind is not topics.EVENTS.value}
+        skew_ns = _skew_ns(bag, [t for t in wanted if t is not topics.EVENTS or not clocks])
+        if skew_ns:
+            self.notes.append(
+                f"the stamps are {abs(to_s(skew_ns)):.0f} s off the recorder's clock, so messages "
+                "are taken to arrive at their stamps and no delay is seen"
+            )
+        follows, newest_ns = bool(skew_ns), 0
+        known = len(bag.damage)
+        for message in bag.messages(wanted):
+            if follows and message.topic in clocks and (message.stamp_ns or 0) > newest_ns:
+                # A simulator's clock need not run at the recorder's rate.
+                newest_ns = message.stamp_ns or 0
+                skew_ns = message.receive_ns - newest_ns
+            try:
+                value = message.value()
+            except InputError as error:
+                value = _Faulty(kinds[message.topic], error)
+            yield message.receive_ns - skew_ns, value
+        self.notes += bag.damage[known:]
+
+
+class _Faulty(NamedTuple):
+    kind: type
+    error: InputError
+
+
+def _at_their_stamps(recording: Recording) -> Iterator[tuple[int, Any]]:
+    return ((value.stamp_ns, value) for value in played(recording)[1])
+
+
+def _skew_ns(bag: Bag, wanted: Collection[Topic]) -> int:
+    """Return from the stamps' clock to the recorder's, or 0 if they are one clock."""
+    delays_ns = (m.receive_ns - stamp_ns for m in bag.messages(wanted) if (stamp_ns := m.stamp_ns))
+    delay_ns = statistics.median_low(list(islice(delays_ns, 25)) or [0])
+    return 0 if -JUMP_NS <= delay_ns <= SKEW_NS else delay_ns
+
+
+def _recognition(forecast: Forecast, history: History) -> Forecast:
+    """With no forecaster, the history gives the activity now, and nothing lies ahead."""
+    weights: Counter[str] = Counter()
+    for weight, spans in history.accounts:
+        weights.update({span.activity: weight for span in spans[-1:]})
+    best, probability = (weights.most_common(1) or [(UNKNOWN, math.nan)])[0]
+    blank = Forecast.empty(Vocabulary(history.activities), 0.0, 1.0)
+    return replace(
+        blank,
+        probabilities=np.array([[weights[name] for name in blank.activities]]),
+        started_by=np.zeros((1, len(blank.activities))),
+        current_activity=best,
+        current_probability=probability,
+        stamp_ns=forecast.stamp_ns,
+        model_hash=forecast.model_hash,
+        health=history.health,
+        short_range=forecast.short_range,
+    )

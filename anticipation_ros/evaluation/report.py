@@ -1,0 +1,107 @@
+"""Writes a result as report.html, metrics.json and forecasts.csv."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from anticipation_ros.core.vocabulary import RESERVED
+from anticipation_ros.evaluation import charts, files
+from anticipation_ros.evaluation.outcome import Outcome
+from anticipation_ros.evaluation.strips import strips, ticks
+from anticipation_ros.evaluation.summary import Result
+from anticipation_ros.evaluation.table import write_table
+
+_MOST_PICTURES, _MOST_CONFUSED, _MOST_NOTES = 30, 30, 20
+
+
+def write_report(result: Result, folder: Path) -> dict[str, Any]:
+    """Write the three files, and return what metrics.json holds."""
+    content = result.as_json()
+    with files.report_folder(folder) as draft:
+        text = json.dumps(content, indent=1, allow_nan=False)
+        (draft / files.METRICS).write_text(text + "\n", encoding="utf-8")
+        write_table(result, draft / files.FORECASTS)
+        (draft / files.REPORT).write_text(_page(result, content["recordings"]), encoding="utf-8")
+    return content
+
+
+def _page(result: Result, rows: Sequence[dict[str, Any]]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(percent=_shown("{:.0%}"), score=_shown("{:.3f}"))
+    environment.filters.update(seconds=_shown("{:.1f} s"))
+    pictures = [
+        (row, strips(outcome), ticks(outcome)) for row, outcome in _pictured(rows, result.outcomes)
+    ]
+    names = [
+        b.name for _, found, _ in pictures for s in found if s.kind != "status" for b in s.boxes
+    ]
+    return environment.get_template("report.html.j2").render(
+        result=result,
+        metrics=result.metrics,
+        notes=result.notes[:_MOST_NOTES],
+        rows=rows,
+        pictures=pictures,
+        colors=_colors(list(dict.fromkeys(names))),
+        horizon_chart=result.scores.by_horizon and charts.by_horizon(result.scores),
+        reliability_chart=charts.reliability(result.reliability),
+        **_confusions(result.confusions),
+    )
+
+
+def _shown(form: str) -> Any:
+    return lambda v: "n/a" if isinstance(v, jinja2.Undefined) or math.isnan(v) else form.format(v)
+
+
+def _pictured(
+    rows: Sequence[dict[str, Any]], outcomes: Sequence[Outcome]
+) -> list[tuple[dict[str, Any], Outcome]]:
+    """Of many recordings, an even spread from the worst to the best."""
+    pairs = list(zip(rows, outcomes, strict=True))
+    if len(pairs) <= _MOST_PICTURES:
+        return pairs
+    pairs.sort(key=lambda pair: -pair[0].get("brier", 0))
+    return [pairs[i] for i in np.linspace(0, len(pairs) - 1, _MOST_PICTURES).round().astype(int)]
+
+
+def _colors(names: Sequence[str]) -> dict[str, tuple[int, str]]:
+    """Give each name a number, since no name may enter the style sheet, and a colour."""
+    return {
+        name: (
+            number,
+            "hsl(0 0% 84%)"
+            if name in RESERVED
+            # The golden angle keeps neighbours apart, however many there are.
+            else f"hsl({(210 + 137.5 * number) % 360:.0f} 62% {(76, 62, 69)[number % 3]}%)",
+        )
+        for number, name in enumerate(names)
+    }
+
+
+def _confusions(confusions: Counter[tuple[str, str]]) -> dict[str, Any]:
+    totals: Counter[str] = Counter()
+    for (truth, _), count in confusions.items():
+        totals[truth] += count
+    truths = sorted(name for name, _ in totals.most_common(_MOST_CONFUSED))
+    said = [s for (t, s), _ in confusions.most_common() if t in truths and s not in truths]
+    columns = [*truths, *list(dict.fromkeys(said))[:8]]
+    return {
+        "confused_columns": columns,
+        "confused_rows": [
+            (truth, totals[truth], [confusions[truth, name] / totals[truth] for name in columns])
+            for truth in truths
+        ],
+        "confused_left_out": len(totals) - len(truths),
+    }
