@@ -45,9 +45,9 @@ def foreign_bag(path, values, storage="SQLITE3", compression="NONE"):
     return path
 
 
-def video_of(path, levels, fps=10):
+def video_of(path, levels, fps=10, codec="mpeg4"):
     with av.open(str(path), "w") as container:
-        stream = container.add_stream("mpeg4", fps, width=32, height=24)
+        stream = container.add_stream(codec, fps, width=32, height=24)
         for level in levels:
             frame = av.VideoFrame.from_ndarray(np.full((24, 32, 3), level, np.uint8), "rgb24")
             container.mux(stream.encode(frame))

@@ -39,12 +39,13 @@ def read_video(path: str | Path) -> Iterator[Image]:
     """Yield the frames upright, each stamped with its time since the first."""
     with _opened(Path(path)) as (container, stream):
         first_pts, stamp_ns, period_ns = None, None, to_ns(1 / _rate(stream))
+        # AVI holds no times of display, so frames that it stores out of order are counted.
+        timed = container.format.name != "avi" or not stream.codec_context.has_b_frames
         for frame in container.decode(stream):
             due_ns = 0 if stamp_ns is None else stamp_ns + period_ns
-            if frame.pts is not None:
+            if timed and frame.pts is not None and frame.time_base:
                 first_pts = frame.pts if first_pts is None else first_pts
                 shown_ns = round((frame.pts - first_pts) * frame.time_base * NS_PER_S)
-                # AVI holds no times of display, so those of reordered frames may run backwards.
                 if stamp_ns is None or shown_ns > stamp_ns:
                     due_ns = shown_ns
             stamp_ns = due_ns

@@ -104,6 +104,7 @@ def test_videos_give_their_rate_to_labels_of_each_frame(field):
     ("files", "options", "message"),
     [
         ({}, {"fps": None}, "P01_tea.txt .* pass --fps"),
+        ({"people.csv": "recording,person\nP01tea,a\n"}, {}, "row 2: .*did you mean 'p01_tea'"),
         ({}, {"split": 3}, "has no split 3, only 1, 2"),
         ({"groundTruth/P01_tea.txt": "SIL\npuor\n"}, {}, "row 2: 'puor' is not in mapping.txt"),
         ({"splits/test.split1.bundle": "P02_tea\n"}, {"split": 1}, "also a test recording"),
@@ -211,6 +212,11 @@ def test_a_lone_array_is_turned_by_the_models_size(tmp_path):
         open_recording(path, 10, feature_size=8)
     with pytest.raises(InputError, match="pass --fps"):
         open_recording(path, None)
+
+
+def test_reordered_frames_of_an_avi_keep_their_times(tmp_path):
+    path = video_of(tmp_path / "a.avi", range(0, 120, 10), codec="libx264")
+    assert [frame.stamp_ns for frame in read_video(path)] == [to_ns(i / 10) for i in range(12)]
 
 
 def test_a_video_is_stamped_from_0_and_a_broken_one_is_named(tmp_path):

@@ -47,14 +47,18 @@ def with_people(root: Path, recordings: Sequence[Recording]) -> list[Recording]:
         if rows is None:
             raise InputError(f"{file} has no header that names the columns recording and person")
         spellings: dict[str, str] = {}
-        for row in rows:
-            if old := by_name.get(key := recording_name(row.cells["recording"]).casefold()):
+        listed = {recording_name(row.cells["recording"]).casefold(): row for row in rows}
+        unlisted = [key for key in by_name if key not in listed]
+        for key, row in listed.items():
+            if old := by_name.get(key):
                 person = row.cells["person"] or old.person
                 by_name[key] = replace(
                     old,
                     person=spellings.setdefault(person.casefold(), person),
                     finished=old.finished and is_finished(row) is not False,
                 )
+            elif unlisted:  # Otherwise the labels are just a part of the data set.
+                raise row.place.error(f"there are no labels of {key!r}{suggestion(key, unlisted)}")
     return [r if r.person else replace(r, person=person_in(r.name)) for r in by_name.values()]
 
 
@@ -100,6 +104,8 @@ def _bundle(file: Path, names: Collection[str]) -> dict[str, Place]:
         if (name := recording_name(line)) not in names:
             raise place.error(f"there are no labels of {name}{suggestion(name, names)}")
         listed[name] = place
+    if not listed:
+        raise InputError(f"{file} lists no recording")
     return listed
 
 
