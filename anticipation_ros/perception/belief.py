@@ -85,17 +85,24 @@ class Pasts:
         self._activities, self._order = activities, order
         self._pasts = np.full((ACCOUNTS, 2, len(activities)), Past(), dtype=object)
         self._random = np.random.default_rng(0)
+        self._best = np.ones((2, len(activities)))  # The likeliest past's share of a state's mass.
         self._rows = np.arange(ACCOUNTS)[:, None]
 
     def follow(self, flow: Flow, boundary_s: float) -> None:
         chance = self._random.random((ACCOUNTS, 3, len(self._activities)))
-        chance[0] = 0.5
         moved = chance[:, :2] * flow.prior < flow.arriving  # (accounts, 2, activities)
         origins = np.argsort(flow.leaving[1])[-_ORIGINS:]
         odds = flow.leaving[1, origins, None] * self._order[origins]  # (origins, activities)
         bounds = odds.cumsum(axis=0)
         origin = (bounds[:-1] <= chance[:, 2:] * bounds[-1]).sum(axis=1)  # (accounts, activities)
-        origin[0] = odds.argmax(axis=0)
+
+        # The first row chooses as Viterbi does.
+        entries = odds * self._best[1, origins, None]
+        arriving = np.array([entries.max(axis=0), self._best[0] * flow.leaving[0]])
+        staying = self._best * (flow.prior - flow.arriving)
+        origin[0], moved[0] = entries.argmax(axis=0), arriving > staying
+        best = np.maximum(arriving, staying) / flow.prior
+        self._best = best / best.max()
 
         names = [self._activities[index] for index in origins.tolist()]
         ended = np.empty((ACCOUNTS, len(origins)), dtype=object)
@@ -108,14 +115,10 @@ class Pasts:
 
     def accounts(self, mass: Floats, probabilities: Floats, now_s: float) -> tuple[Account, ...]:
         """Return accounts whose weights add up, per current activity, to its probability."""
-        accounts: dict[tuple[int, int], Account] = {}
-        for weight, past, activity in self._chosen(mass, probabilities):
-            if twin := accounts.get((past.key, activity)):
-                accounts[past.key, activity] = Account(twin.weight + weight, twin.spans)
-            elif weight:
-                spans = past.spans(self._activities[activity], now_s)
-                accounts[past.key, activity] = Account(weight, spans)
-        return tuple(accounts.values())
+        return tuple(
+            Account(weight, past.spans(self._activities[index], now_s))
+            for weight, past, index in self._chosen(mass, probabilities)
+        )
 
     def skip(self, mass: Floats, probabilities: Floats | None, from_s: float, to_s: float) -> None:
         """End every past with a stretch of `unknown`. No probabilities: there was no frame yet."""
@@ -132,8 +135,8 @@ class Pasts:
         first, *others = np.argsort(-probabilities)[: _RIVALS + 1].tolist()
         rivals = [index for index in others if shares[index] >= _LEAST_SHARE]
         spare = ACCOUNTS - len(rivals) - 1
-        lead = max([shares[first] / (spare + 1), *(1.001 * shares[index] for index in rivals)])
-        rows = [(lead, first), *[(max(0.0, shares[first] - lead) / spare, first)] * spare]
+        lead = max([shares[first] / 2, *(1.001 * shares[index] for index in rivals)])
+        rows = [(lead, first), *[((shares[first] - lead) / spare, first)] * spare]
         rows += [(shares[index], index) for index in rivals]
         total = sum(weight for weight, _ in rows)
         chosen = []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anticipation_ros.core.arrays import Floats, Pixels
-from anticipation_ros.core.clock import to_s
+from anticipation_ros.core.clock import to_ns, to_s
 from anticipation_ros.core.observations import Image
 from anticipation_ros.core.parts import Source
 from anticipation_ros.devices import resolve_device
@@ -27,12 +28,6 @@ BUILTIN = "builtin"  # The cues alone.
 DEFAULT_BACKBONE = "microsoft/resnet-18"
 _MOTION_PERIOD_S = 0.2  # Motion is told per this time, whatever the camera's rate.
 _MOTION_MEMORY_S = 2.0
-_CUE_BLOCKS = (
-    Block(cues.SIZES["colours"], 48, tells_view=True),
-    Block(cues.SIZES["moving_colours"], 32),
-    Block(cues.SIZES["layout"], 48, tells_view=True),
-    Block(cues.SIZES["motion"], 96),
-)
 
 
 @dataclass(frozen=True)
@@ -70,15 +65,19 @@ class ImageReader:
 
     @cached_property
     def digest(self) -> str:
-        """Tells this reader's descriptors from another's."""
-        return self.backbone.digest() if self.backbone else BUILTIN
+        """Tells this reader's descriptors from those of another backbone or release."""
+        noise = np.random.default_rng(0).integers(256, size=(2, 480, 640, 3), dtype=np.uint8)
+        images = [Image.from_rgb(to_ns(0.1 * i), rgb // (i + 1)) for i, rgb in enumerate(noise)]
+        describe = ImageReader(None).start()
+        digest = hashlib.sha256(np.array([describe(image) for image in images]).tobytes())
+        return digest.hexdigest() + (self.backbone.digest() if self.backbone else "")
 
     @property
     def blocks(self) -> tuple[Block, ...]:
         if self.backbone is None:
-            return _CUE_BLOCKS
+            return cues.BLOCKS
         size = cues.CELLS * self.backbone.channels
-        return (*_CUE_BLOCKS, Block(size, 192, cues.CELLS, tells_view=True))
+        return (*cues.BLOCKS, Block(size, 192, cues.CELLS, tells_view=True))
 
     def start(self) -> Describe:
         look = _Looker()

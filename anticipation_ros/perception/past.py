@@ -11,16 +11,13 @@ _LONGEST_CHAIN = 16
 class Past:
     """A link to an earlier past, and one more span. Spans are listed only when asked for."""
 
-    __slots__ = ("_activity", "_before", "_links", "_spans", "end_s", "key")
+    __slots__ = ("_activity", "_before", "_links", "_spans", "end_s")
 
     def __init__(self, before: Past | None = None, activity: str = "", end_s: float = 0.0) -> None:
         """With no arguments, the empty past of a session's start."""
         self._before, self._activity, self.end_s = before, activity, end_s
         self._spans: tuple[Span, ...] = ()
         self._links: int = before._links + 1 if before else 0
-        self.key: int = (
-            hash((before.key, activity, end_s)) if before else 0
-        )  # Equal for equal pasts.
         if self._links > _LONGEST_CHAIN:
             self._listed()
 

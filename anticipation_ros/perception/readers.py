@@ -27,6 +27,8 @@ class Block(NamedTuple):
     cells: int = 1  # More than one: a grid of as many vectors, which are first shortened alike.
     mixed_units: bool = False  # Its numbers are each scaled by their own spread.
     tells_view: bool = False  # If it is unlike the training data, so is the whole frame.
+    least_spread: float = 0.0  # So much change is usual, however little the training data shows.
+    weight: float = 1.0  # Its spread among a network's inputs.
 
 
 class Reader(Protocol):

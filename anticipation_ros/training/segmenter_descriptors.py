@@ -28,7 +28,6 @@ from anticipation_ros.perception.tracks import TrackReader
 from anticipation_ros.training.job import Options
 
 MOST_RATE_HZ = 5.0
-_CACHE_VERSION = 1  # Raise it when a picture's cues or grid change.
 _CACHE_BYTES = 20e9  # Some 40 hours of video. What was used longest ago goes first.
 _STREAMS: dict[Source, str] = {"features": "features", "images": "images", "tracks": "scenes"}
 
@@ -84,7 +83,7 @@ def described(
     """
     file = spare
     if isinstance(reader, ImageReader) and recording.fingerprint:
-        key = (_CACHE_VERSION, recording.fingerprint, rate_hz, reader.digest)
+        key = (recording.fingerprint, rate_hz, reader.digest)
         file = (
             _cache_folder() / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.safetensors"
         )

@@ -135,12 +135,12 @@ def _fit_basis(sample: Floats, block: Block, activities: int) -> Basis:
         count = max(needed, activities + 6)
         axes, variances = axes[:, :count], variances[:count]
     size, count = axes.shape
-    least = 1e-3 * total / size
+    least = max(1e-3 * total / size, (block.least_spread / usual) ** 2)
     rest = max((total - variances.sum()) / max(1, size - count), least)
     variances = np.maximum(variances, least)
     # Cues are half whitened, as their strongest components are light and place, not the action.
     gains = variances ** (-0.25 if block.components else 0.0)
-    gains /= np.sqrt((variances * gains**2).sum())  # Every block has a variance of 1.
+    gains *= block.weight / np.sqrt((variances * gains**2).sum())
     return basis._replace(
         axes=np.ascontiguousarray(axes),
         gains=gains.astype(np.float32),
