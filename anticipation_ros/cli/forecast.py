@@ -49,18 +49,10 @@ def run(arguments: argparse.Namespace) -> int:
     model = api.load(arguments.model, arguments.device)
     if model.forecaster is None:
         raise InputError(f"the model {model.folder.path} has no forecaster")
-    spelling = {name.casefold(): name for name in model.forecaster.vocabulary}
     Sampling(horizon_s=arguments.horizon, rollouts=arguments.rollouts)  # No fault of a file's.
     for path in arguments.labels:
-        steps = [
-            (
-                name
-                if name in model.forecaster.vocabulary
-                else spelling.get(name.casefold(), name),
-                seconds,
-            )
-            for name, _, seconds in read_label_file(path, arguments.fps)
-        ]
+        segments = read_label_file(path, arguments.fps, known=model.forecaster.vocabulary.names)
+        steps = [(activity, duration_s) for activity, _, duration_s in segments]
         try:
             forecast = model.forecast(
                 steps,

@@ -22,7 +22,7 @@ TOPICS = (topics.IMAGE, topics.HUMAN, topics.OBJECTS, topics.EVENTS)
 
 @dataclass(frozen=True)
 class SimulatorSettings(Settings):
-    seed: int = setting(0, "Picks the first task; the next ones follow it.", (0, 2**63 - 1))
+    seed: int = setting(0, "Picks the first task; the next ones follow it.", (0, 2**31 - 1))
 
 
 class SimulatorNode(Node):

@@ -1,0 +1,37 @@
+import gc
+import tracemalloc
+from dataclasses import replace
+from itertools import cycle, islice
+
+from kitchen import at, stretch
+
+from anticipation_ros.api import Event, EventKind, Forecast
+from anticipation_ros.core.limits import MAX_HISTORY_SEGMENTS
+
+
+def test_eight_hours_of_sparse_input_do_not_grow_memory(loaded):
+    """benchmarks/soak.py plays them at the full rate."""
+    pipeline = loaded.pipeline(rollouts=16, timelines=4, rate_hz=0.02)
+    values, sizes = cycle(stretch(0, 35)[::11]), []
+    for hour in range(8):
+        if hour == 5:
+            tracemalloc.start()
+        for step, value in enumerate(islice(values, 600)):
+            pipeline.push(replace(value, stamp_ns=at(3600 * hour + 6 * step)))
+        gc.collect()
+        sizes.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert pipeline.perception.result().session_number == 1
+    assert sizes[-1] - sizes[-2] < 300_000
+
+
+def test_a_history_keeps_its_newest_segments_and_all_that_was_stated_done(loaded):
+    pipeline = loaded.pipeline(rollouts=16, rate_hz=0.01)
+    stage = pipeline.perception
+    stage.push(Event(at(0), EventKind.DONE, "take_plate"))
+    for step, activity in enumerate(islice(cycle(["cut_fruit", "peel_fruit"]), 1100)):
+        (history,) = stage.push(Event(at(step + 1), EventKind.STARTED, activity))
+    assert len(history.accounts[0].spans) == MAX_HISTORY_SEGMENTS
+    (forecast,) = pipeline.push(history)
+    assert isinstance(forecast, Forecast)
+    assert (forecast.current_activity, forecast.is_done("take_plate")) == ("peel_fruit", 1)
