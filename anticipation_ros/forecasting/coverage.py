@@ -1,4 +1,9 @@
-"""Choosing the few timelines that stand for many rollouts."""
+"""Choosing the few timelines that stand for many rollouts.
+
+The choice is greedy: each next timeline is the one that most improves how well the rollouts are
+matched by their best timeline. A match is the mean recall of a rollout's activities, so that a short
+step counts as much as a long one.
+"""
 
 from __future__ import annotations
 
@@ -6,14 +11,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from anticipation_ros.core.arrays import Ints
+from anticipation_ros.core.arrays import Floats, Ints
 from anticipation_ros.core.settings import Sampling
 
 if TYPE_CHECKING:
     from anticipation_ros.forecasting.rollouts import Rollouts
 
 _CANDIDATES = 128
-_TIMES = 32
+_JUDGES = 512  # The rollouts whose matches are counted.
+# Shares of the horizon. Rollouts are compared between these, so most finely in the near future.
+_EDGES = np.append(0, np.geomspace(1 / 128, 1, 32))
+# The judges take turns to look at these shares of their own future, since it is the near future of a
+# short task and the far future of a long one that tells timelines apart.
+_LOOKS = np.array([0.125, 0.25, 0.5, 0.75, 0.125, 0.25, 0.5, 1.0])
 
 
 def cover(rollouts: Rollouts, sampling: Sampling) -> tuple[Ints, Ints]:
@@ -21,20 +31,48 @@ def cover(rollouts: Rollouts, sampling: Sampling) -> tuple[Ints, Ints]:
     count = len(rollouts.labels)
     if count <= sampling.timelines:
         return np.arange(count), np.arange(count)
-    times_s = sampling.horizon_s * np.geomspace(1 / 128, 1, _TIMES)
-    labels = np.ascontiguousarray(rollouts.at(times_s).T, np.int16)  # (times, R)
-    candidates = np.linspace(0, count - 1, min(count, max(_CANDIDATES, sampling.timelines))).astype(
-        int
-    )
-    agreement = (labels[:, candidates, None] == labels[:, None]).sum(axis=0, dtype=np.uint8)
-    agreement = agreement.astype(np.float32)
-    weights = rollouts.weights.astype(np.float32)
-    best, chosen = np.zeros(count, np.float32), []
+    edges_s = _EDGES * sampling.horizon_s
+    labels = rollouts.at((edges_s[1:] + edges_s[:-1]) / 2)  # (R, times)
+    candidates = _spaced(count, max(_CANDIDATES, 2 * sampling.timelines))
+    judges = _spaced(count, _JUDGES)
+    ends_s = rollouts.ends_s[judges]
+    left_s = np.minimum(np.where(ends_s < np.inf, ends_s, 0).max(axis=1), sampling.horizon_s)
+    looks_s = left_s * np.resize(_LOOKS, len(judges))
+    seen_s = np.clip(looks_s[:, None] - edges_s[:-1], 1e-9, np.diff(edges_s))
+    # Squared, since one close match is worth more than two loose ones.
+    matches = _recalls(labels[candidates], labels[judges], seen_s) ** 2
+
+    best, ones = np.zeros(len(judges), np.float32), np.ones(len(judges), np.float32)
+    places: list[int] = []
     for _ in range(sampling.timelines):
-        gains = np.maximum(agreement, best) @ weights
-        gains[chosen] = -1
-        chosen.append(int(gains.argmax()))
-        best = np.maximum(best, agreement[chosen[-1]])
-    stands_for = agreement[chosen].argmax(axis=0)
-    stands_for[candidates[chosen]] = np.arange(len(chosen))
-    return candidates[chosen], stands_for
+        gains = np.maximum(matches, best) @ ones
+        gains[places] = -1
+        places.append(int(gains.argmax()))
+        best = np.maximum(best, matches[places[-1]])
+
+    chosen, by_time = candidates[places], np.ascontiguousarray(labels.T, np.int16)
+    agreements = (by_time[:, chosen, None] == by_time[:, None]).sum(axis=0, dtype=np.uint8)
+    stands_for = agreements.argmax(axis=0)
+    stands_for[chosen] = np.arange(len(chosen))
+    return chosen, stands_for
+
+
+def _spaced(count: int, most: int) -> Ints:
+    return np.arange(min(count, most)) * count // min(count, most)
+
+
+def _recalls(candidates: Ints, judges: Ints, seen_s: Floats) -> Floats:
+    """Return (candidates, judges), of labels by time and the seconds that each judge sees of each."""
+    size, times = max(candidates.max(), judges.max()) + 1, candidates.shape[1]
+    own = judges + size * np.arange(len(judges))[:, None]
+    worth = seen_s / (np.bincount(own.ravel(), seen_s.ravel())[own] + 1e-4)
+    worth /= worth.sum(axis=1, keepdims=True)
+    # One column for each (time, label) that a candidate shows; column 0 takes all others.
+    offsets, columns = size * np.arange(times), np.zeros(size * times, int)
+    columns[candidates + offsets] = 1
+    columns *= columns.cumsum()
+    shows = np.zeros((len(candidates), columns.max() + 1), np.float32)
+    wants = np.zeros((len(judges), shows.shape[1]), np.float32)
+    np.put_along_axis(shows, columns[candidates + offsets], 1, axis=1)
+    np.put_along_axis(wants, columns[judges + offsets], worth, axis=1)
+    return shows @ wants.T

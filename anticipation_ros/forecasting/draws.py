@@ -14,23 +14,24 @@ import numpy as np
 from anticipation_ros.core.arrays import Floats, Ints
 
 MAX_SEGMENTS = 1024  # Of one rollout. The last is held to the horizon.
+_ROWS = MAX_SEGMENTS + 16  # The rows past the segments serve to draw pasts.
 _PER_SEGMENT = 3
 _EDGE = 1e-6
 
 
 @lru_cache(maxsize=1)
 def _strides() -> Floats:
-    """Return (MAX_SEGMENTS, 3) square roots of primes, which share no rational relation."""
+    """Return (_ROWS, 3) square roots of primes, which share no rational relation."""
     sieve = np.ones(30_000, bool)
     for factor in range(2, 174):
         sieve[2 * factor :: factor] = False
-    primes = np.flatnonzero(sieve)[2 : 2 + MAX_SEGMENTS * _PER_SEGMENT]
-    return np.sqrt(primes).reshape(MAX_SEGMENTS, _PER_SEGMENT) % 1
+    primes = np.flatnonzero(sieve)[2 : 2 + _ROWS * _PER_SEGMENT]
+    return np.sqrt(primes).reshape(_ROWS, _PER_SEGMENT) % 1
 
 
 @lru_cache(maxsize=8)
 def _shifts(seed: int) -> Floats:
-    return np.random.default_rng(seed).random((MAX_SEGMENTS, _PER_SEGMENT))
+    return np.random.default_rng(seed).random((_ROWS, _PER_SEGMENT))
 
 
 def uniforms(seed: int, segment: int, rollouts: Ints) -> Floats:

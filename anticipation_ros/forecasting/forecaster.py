@@ -1,58 +1,126 @@
-"""The default forecaster."""
+"""The default forecaster: it draws what has happened, then what will, and sums the rollouts up."""
 
 from __future__ import annotations
 
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
 import numpy as np
 
+from anticipation_ros.core.arrays import Floats, Ints
 from anticipation_ros.core.forecast import Forecast
-from anticipation_ros.core.history import Account, History
+from anticipation_ros.core.history import History
 from anticipation_ros.core.parts import Stored
 from anticipation_ros.core.settings import Sampling
-from anticipation_ros.core.vocabulary import Vocabulary
-from anticipation_ros.forecasting.draws import pick, uniforms
-from anticipation_ros.forecasting.past import Pasts
-from anticipation_ros.forecasting.process import Process
-from anticipation_ros.forecasting.rollouts import Digest, Rollouts
+from anticipation_ros.core.vocabulary import RESERVED, Vocabulary
+from anticipation_ros.forecasting.evidence import Evidence, Sketch
+from anticipation_ros.forecasting.mistakes import Corrector, Precedents
+from anticipation_ros.forecasting.network import Weights
+from anticipation_ros.forecasting.past import Presents
+from anticipation_ros.forecasting.process import Futures, Process
+from anticipation_ros.forecasting.rollouts import Digest
+
+# The ways of reading accounts. A share of the rollouts takes each: the accounts as they are told;
+# the same with flatter weights; relabelled; and replaced by a loose or a close precedent.
+READINGS = TOLD, FLATTENED, CORRECTED, LOOSE, CLOSE = range(5)
+_FLATTENING = 0.25  # The power that weights are raised to.
+_TRUST = np.array(
+    [0, 0, 0, 1.5, 4.0]
+)  # As how many independent looks a precedent takes an account.
+_KEPT = 4  # Sets of rollouts. A belief often swings between a few states.
+
+
+class _Drawn(NamedTuple):
+    futures: Futures
+    digest: Digest
+    shares: Floats  # (READINGS,)
+    reading: Ints  # (R,)
+    account: Ints  # (R,)
+    planned: Floats  # (R,): the mass of that reading of that account, by the rounded weights
 
 
 class DefaultForecaster:
-    def __init__(self, vocabulary: Vocabulary, process: Process) -> None:
-        self.vocabulary, self.process = vocabulary, process
+    """Beside those of `Process` and `mistakes`, the weights hold two sets of shares of the readings:
+    `lone_shares` for a recogniser's single guess, and `belief_shares` for several accounts.
+    """
+
+    def __init__(self, vocabulary: Vocabulary, weights: Weights) -> None:
+        self.vocabulary, self.weights = vocabulary, weights
+        self._process = Process(weights)
+        self._drawn = lru_cache(_KEPT)(self._draw)
+
+    def __reduce__(self) -> tuple[type, tuple[Vocabulary, Weights]]:
+        return type(self), (self.vocabulary, self.weights)  # Worker processes start a new cache.
 
     def store(self) -> Stored:
-        return Stored("default", {"activities": self.vocabulary.own}, dict(self.process.weights))
+        return Stored("default", {"activities": self.vocabulary.own}, dict(self.weights))
 
     def forecast(self, history: History, sampling: Sampling, seed: int) -> Forecast:
-        count, process, norms = len(self.vocabulary), self.process, self.process.norms
-        sampling.check_grid(count)
-        accounts = history.accounts or (Account(1.0, ()),)
-        ids = [
-            np.array([self.vocabulary.index(s.activity) for s in a.spans], int) for a in accounts
-        ]
-        lengths = [np.array([s.duration_s for s in a.spans]) for a in accounts]
-        rollouts = np.arange(sampling.rollouts)
-        of = np.searchsorted(
-            np.cumsum([a.weight for a in accounts]), (rollouts + 0.5) / len(rollouts)
+        evidence = Evidence.of(history)
+        drawn = self._drawn(evidence.sketches, frozenset(history.stated_done), sampling, seed)
+        futures, weights = drawn.futures, drawn.futures.rollouts.weights
+        if len(evidence.sketches) > 1:
+            masses = _masses(drawn.shares, evidence.weights)[drawn.reading, drawn.account]
+            weights = masses / drawn.planned + 1e-6  # No timeline may weigh nothing.
+            weights /= weights.sum()
+        elapsed_s = futures.rollouts.elapsed_s + evidence.later_s[drawn.account]
+        done = weights @ futures.done
+        return drawn.digest.forecast(futures.left_s(elapsed_s), elapsed_s, weights, done)
+
+    @cached_property
+    def _corrector(self) -> Corrector:
+        return Corrector(self.weights, self._process.norms)
+
+    @cached_property
+    def _precedents(self) -> Precedents:
+        return Precedents(self.weights, self._process.norms)
+
+    def _draw(
+        self, sketches: tuple[Sketch, ...], stated: frozenset[str], sampling: Sampling, seed: int
+    ) -> _Drawn:
+        vocabulary = self.vocabulary
+        sampling.check_grid(len(vocabulary))
+        runs, certain = zip(*(sketch.run(vocabulary) for sketch in sketches), strict=True)
+        weights = np.array([sketch.weight for sketch in sketches])
+        weights /= weights.sum()
+
+        shares = self.weights["lone_shares" if len(runs) == 1 else "belief_shares"].astype(float)
+        time_s = float(runs[0].lengths_s.sum())
+        if all(facts.all() for facts in certain):
+            shares = np.eye(len(READINGS))[TOLD]
+        elif shares[LOOSE:].any() and not (
+            # A precedent could gainsay a fact, and cannot explain an account that names no step.
+            self._precedents.reach(time_s)
+            and not any(facts.any() for facts in certain)
+            and all(len(r.activities) and r.activities.min() < len(vocabulary.own) for r in runs)
+        ):
+            shares[CORRECTED], shares[LOOSE:] = shares[CORRECTED:].sum(), 0
+
+        planned = _masses(shares, weights).ravel()
+        places = (np.arange(sampling.rollouts) + 0.5) * (planned.sum() / sampling.rollouts)
+        groups = np.searchsorted(planned.cumsum(), places)
+        reading, account = np.divmod(groups, len(runs))
+        corrected, recalled = np.searchsorted(reading, (CORRECTED, LOOSE))
+        presents = [Presents.of(runs, self._process.norms).take(account[:corrected])]
+        if corrected < recalled:
+            presents.append(self._corrector.draw(runs, certain, account[corrected:recalled], seed))
+        if recalled < sampling.rollouts:
+            trust = _TRUST[reading[recalled:]]
+            presents.append(self._precedents.draw(runs, weights, time_s, trust, seed))
+
+        stated_done = np.array([vocabulary.index(a) for a in stated if a not in RESERVED], int)
+        slack_s = np.array([sketch.slack_s for sketch in sketches])[account]
+        futures = self._process.roll(
+            Presents.stack(presents), stated_done, sampling.horizon_s, slack_s, seed
         )
-        pasts = Pasts.stack([Pasts.of(a[:-1], s[:-1], norms) for a, s in zip(ids, lengths)]).take(
-            of
-        )
-        current = np.array([a[-1] if len(a) else -1 for a in ids])[of]
-        elapsed_s = np.array([s[-1:].sum() for s in lengths])[of]
-        skipped = np.zeros(count, bool)
-        skipped[[self.vocabulary.index(name) for name in history.stated_done]] = True
-        pasts.spent[:, skipped] = np.maximum(pasts.spent[:, skipped], 1)
-        done = (pasts.spent > 0).mean(axis=0)
-        for_length, for_activity, for_component = uniforms(seed, 0, rollouts)
-        code, features = process.encode(pasts)
-        first = pick(process.next_masses(pasts, code, features)[:, :-1], for_activity)
-        current = np.where(current < 0, first, current)
-        law = process.lengths(code, features, current).choose(for_component, elapsed_s)
-        length_s = law.length_s(for_length, elapsed_s)
-        left_s = np.maximum(length_s - elapsed_s, 1e-3)
-        pasts.add(current, length_s, norms)
-        labels, lengths_s = process.roll(pasts, sampling.horizon_s - left_s, skipped, seed)
-        weights = np.full(len(rollouts), 1 / len(rollouts))
-        ends_s = np.column_stack([left_s, lengths_s]).cumsum(axis=1)
-        drawn = Rollouts(np.column_stack([current, labels]), ends_s, elapsed_s, weights)
-        return Digest(drawn, self.vocabulary, sampling).forecast(left_s, elapsed_s, weights, done)
+        digest = Digest(futures.rollouts, vocabulary, sampling)
+        return _Drawn(futures, digest, shares, reading, account, planned[groups])
+
+
+def _masses(shares: Floats, weights: Floats) -> Floats:
+    """Return (READINGS, accounts). Precedents explain all accounts at once, so take the first's place."""
+    masses = np.zeros((len(READINGS), len(weights)))
+    masses[TOLD] = masses[CORRECTED] = weights
+    masses[FLATTENED] = weights**_FLATTENING / (weights**_FLATTENING).sum()
+    masses[LOOSE:, 0] = 1
+    return masses * shares[:, None]

@@ -28,13 +28,14 @@ class Mixture(NamedTuple):
     scale: Any
 
     @classmethod
-    def of(cls, outputs: Any, log_s: Any, spread: Any, xp: ModuleType = np) -> Mixture:
+    def of(cls, outputs: Any, log_s: Any, spread: Any, width: Any, xp: ModuleType = np) -> Mixture:
         """Read a network's outputs as changes to the usual length, `log_s` and `spread` of (N,)."""
         spread = spread[:, None]
         return cls(
             outputs[:, :COMPONENTS],
             outputs[:, COMPONENTS : 2 * COMPONENTS] * spread + log_s[:, None],
-            xp.exp(1.5 * xp.tanh(outputs[:, 2 * COMPONENTS :] / 1.5)) * (spread * _LOGISTIC_SCALE),
+            xp.exp(1.5 * xp.tanh(outputs[:, 2 * COMPONENTS :] / 1.5))
+            * (spread * (width * _LOGISTIC_SCALE)),
         )
 
     def choose(self, uniform: Floats, elapsed_s: Floats | None = None) -> Law:
@@ -47,12 +48,6 @@ class Mixture(NamedTuple):
             np.where(first, self.centre[:, 0], self.centre[:, 1]),
             np.where(first, self.scale[:, 0], self.scale[:, 1]),
         )
-
-    def log_survival(self, elapsed_s: Floats) -> Floats:
-        """Return the logarithm of the chance of lasting at least `elapsed_s`."""
-        joint = self.logits + _log_survival(elapsed_s[:, None], self.centre, self.scale)
-        result: Floats = np.logaddexp(*joint.T) - np.logaddexp(*self.logits.T)
-        return result
 
 
 class Law(NamedTuple):

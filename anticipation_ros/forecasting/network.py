@@ -38,7 +38,7 @@ def shapes(activities: int) -> dict[str, tuple[int, ...]]:
     }
 
 
-def _kept(hidden: Array) -> Array:
+def unchanged(hidden: Array) -> Array:
     return hidden
 
 
@@ -56,13 +56,13 @@ def next_logits(
     code: Array,
     features: Array,
     labels: Array,
-    dropout: Callable[[Array], Array] = _kept,
+    dropout: Callable[[Array], Array] = unchanged,
 ) -> Array:
     """Return (N, A + 1) scores for the next segment's activity; the last is the task's end."""
     count = weights["again"].shape[1]
     logits = dropout(code[:, :HIDDEN].clip(0)) @ weights["next"]
-    logits += (weights["next_after"][labels[:, 1]]) + weights["next_bias"]
-    logits += features[:, 2 * count + 2, None] * weights["next_paused"]
+    logits += weights["next_after"][labels[:, 1]] + weights["next_bias"]
+    logits += features[:, 2 * count, None] * weights["next_paused"]
     # Having done an activity bears on doing it again. What all share is learnt from few examples.
     again = weights["again"] + weights["again_shared"]
     logits[:, :count] += features[:, :count] * again[0] + features[:, count : 2 * count] * again[1]
@@ -74,7 +74,7 @@ def length_outputs(
     code: Array,
     features: Array,
     activity: Array,
-    dropout: Callable[[Array], Array] = _kept,
+    dropout: Callable[[Array], Array] = unchanged,
 ) -> Array:
     """Return (N, 3 * COMPONENTS): the length of the next segment, as `lengths` reads it."""
     hidden = dropout((code[:, HIDDEN:] + weights["length_of"][activity]).clip(0))

@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anticipation_ros.core.arrays import Floats, Ints
+from anticipation_ros.core.arrays import Bools, Floats, Ints
 from anticipation_ros.core.vocabulary import RESERVED
+from anticipation_ros.forecasting.runs import Run
 
 LEAST_S = 0.05  # No segment is drawn shorter, and no logarithm is taken of less.
 _MOST_SPREADS = 3.0  # One freak length must not set the tempo.
-_TEMPO_PRIOR_STEPS = 2.0
-SCALARS = 5  # The features that are not per activity.
+_PRIOR_STEPS = np.array(
+    [2, 4], np.float32
+)  # Half the tempo, and half the progress, show after these.
+SCALARS = 4  # The features that are not per activity.
 
 
 class Norms(NamedTuple):
@@ -22,10 +25,13 @@ class Norms(NamedTuple):
     log_s: Floats  # (A,): the mean of the logarithm of its seconds
     spread: Floats  # (A,): the standard deviation of that logarithm
 
-    def slowness(self, activity: Ints, length_s: Floats) -> Floats:
+    def in_usual_lengths(self, activity: Ints, length_s: Floats) -> Floats:
+        return np.maximum(length_s, LEAST_S) * np.exp(-self.log_s[activity])
+
+    def slowness(self, activity: Ints, usual_lengths: Floats) -> Floats:
         """Return by how many spreads each length passes the usual one."""
-        excess = np.log(np.maximum(length_s, LEAST_S)) - self.log_s[activity]
-        return np.minimum(np.maximum(excess / self.spread[activity], -_MOST_SPREADS), _MOST_SPREADS)
+        spreads = np.log(usual_lengths) / self.spread[activity]
+        return np.minimum(np.maximum(spreads, -_MOST_SPREADS), _MOST_SPREADS)
 
 
 class Pasts(NamedTuple):
@@ -36,55 +42,100 @@ class Pasts(NamedTuple):
 
     spent: Floats  # (N, A): the time spent in each step, in units of its usual length
     labels: Ints  # (N, 3): the last segment, the last step, and the step before that
-    totals: Floats  # (N, 4): the last step's slowness; the sums of slowness, steps and seconds
+    totals: Floats  # (N, 3): the last step's slowness, the sum of all steps' slowness, their count
 
     @classmethod
     def of(cls, activities: Ints, lengths_s: Floats, norms: Norms) -> Pasts:
         """Sum up one past, as `add` would segment by segment."""
         count = len(norms.log_s)
         is_step = activities < count - len(RESERVED)
-        steps, steps_s = activities[is_step], np.maximum(lengths_s[is_step], LEAST_S)
-        slowness = norms.slowness(steps, steps_s)
-        spent = np.bincount(steps, steps_s, count) * np.exp(-norms.log_s)
+        steps = activities[is_step]
+        usual = norms.in_usual_lengths(steps, lengths_s[is_step])
+        slowness = norms.slowness(steps, usual)
         before, last = [count, count, *steps[-2:]][-2:]
         return cls(
-            spent.astype(np.float32)[None],
+            np.bincount(steps, usual, count).astype(np.float32)[None],
             np.array([[activities[-1] if len(activities) else count, last, before]]),
-            np.array(
-                [[slowness[-1:].sum(), slowness.sum(), len(steps), steps_s.sum()]], np.float32
-            ),
+            np.array([[slowness[-1] if len(steps) else 0, slowness.sum(), len(steps)]], np.float32),
         )
 
     @classmethod
+    def of_prefixes(cls, activities: Ints, lengths_s: Floats, sizes: Ints, norms: Norms) -> Pasts:
+        """Return the past before each segment of several runs, which lie end to end."""
+        pasts = cls.of(activities[:0], lengths_s[:0], norms).take(np.zeros(len(activities), int))
+        firsts = sizes.cumsum() - sizes
+        for place in range(1, sizes.max()):
+            rows = firsts[sizes > place] + place
+            longer = pasts.take(rows - 1)
+            longer.add(activities[rows - 1], lengths_s[rows - 1], norms)
+            for whole, part in zip(pasts, longer, strict=True):
+                whole[rows] = part
+        return pasts
+
+    @classmethod
     def stack(cls, pasts: Sequence[Pasts]) -> Pasts:
+        if len(pasts) == 1:
+            return pasts[0]
         return cls(*map(np.concatenate, zip(*pasts, strict=True)))
 
     def take(self, rows: Ints) -> Pasts:
         return Pasts(self.spent.take(rows, 0), self.labels.take(rows, 0), self.totals.take(rows, 0))
 
-    def add(self, activity: Ints, length_s: Floats, norms: Norms) -> None:
+    def add(
+        self, activity: Ints, length_s: Floats, norms: Norms, where: Bools | None = None
+    ) -> None:
         """Append one segment to each past, in place. A pause makes no progress."""
-        self.labels[:, 0] = activity
-        rows = (activity < self.spent.shape[1] - len(RESERVED)).nonzero()[0]
+        np.copyto(self.labels[:, 0], activity, where=True if where is None else where)
+        is_step = activity < self.spent.shape[1] - len(RESERVED)
+        rows = (is_step if where is None else is_step & where).nonzero()[0]
         steps: Ints | slice = slice(None)  # Far faster than indices, and the usual case.
         if len(rows) < len(activity):
             steps, activity, length_s = rows, activity[rows], length_s[rows]
-        slowness = norms.slowness(activity, length_s)
-        self.spent[rows, activity] += length_s * np.exp(-norms.log_s[activity])
+        usual = norms.in_usual_lengths(activity, length_s)
+        slowness = norms.slowness(activity, usual)
+        self.spent[rows, activity] += usual
         self.labels[steps, 2] = self.labels[steps, 1]
         self.labels[steps, 1] = activity
         self.totals[steps, 0] = slowness
         self.totals[steps, 1] += slowness
         self.totals[steps, 2] += 1
-        self.totals[steps, 3] += length_s
 
-    def features(self, norms: Norms) -> Floats:
-        """Return (N, 2A + SCALARS): what is done, how much of it, the tempo and the progress."""
-        count = self.spent.shape[1]
-        scalars = np.empty((len(self.spent), SCALARS), np.float32)
-        scalars[:, 0] = self.totals[:, 0]
-        scalars[:, 1] = self.totals[:, 1] / (self.totals[:, 2] + _TEMPO_PRIOR_STEPS)
-        scalars[:, 2] = self.labels[:, 0] != self.labels[:, 1]  # It ends in a pause.
-        scalars[:, 3:] = np.log1p(self.totals[:, 2:] * (1.0, np.exp(-norms.log_s[count - 1]))) / 2
-        amount = self.spent / (self.spent + 1)
-        return np.concatenate([self.spent > 0, amount, scalars], axis=1, dtype=np.float32)
+    def features(self) -> Floats:
+        """Return (N, 2A + SCALARS): what is done, how much of it, the tempo and the progress.
+
+        Each is bounded, so a past longer than any in training leads nowhere wild.
+        """
+        rows, count = self.spent.shape
+        features = np.empty((rows, 2 * count + SCALARS), np.float32)
+        features[:, :count] = self.spent > 0
+        features[:, count:-SCALARS] = self.spent / (self.spent + 1)
+        features[:, -4] = self.labels[:, 0] != self.labels[:, 1]  # It ends in a pause.
+        features[:, -3] = self.totals[:, 0]
+        features[:, -2:] = self.totals[:, 1:] / (self.totals[:, 2:] + _PRIOR_STEPS)
+        return features
+
+
+class Presents(NamedTuple):
+    """N ways that things may stand now."""
+
+    pasts: Pasts
+    current: Ints  # (N,): the activity under way, or A if nothing has begun
+    elapsed_s: Floats  # (N,): since it began
+
+    @classmethod
+    def of(cls, runs: Sequence[Run], norms: Norms) -> Presents:
+        return cls(
+            Pasts.stack([Pasts.of(r.activities[:-1], r.lengths_s[:-1], norms) for r in runs]),
+            np.array([r.activities[-1] if len(r.activities) else len(norms.log_s) for r in runs]),
+            np.array([r.lengths_s[-1] if len(r.activities) else 0.0 for r in runs]),
+        )
+
+    @classmethod
+    def stack(cls, presents: Sequence[Presents]) -> Presents:
+        if len(presents) == 1:
+            return presents[0]
+        pasts, current, elapsed_s = zip(*presents, strict=True)
+        return cls(Pasts.stack(pasts), np.concatenate(current), np.concatenate(elapsed_s))
+
+    def take(self, rows: Ints) -> Presents:
+        return Presents(self.pasts.take(rows), self.current[rows], self.elapsed_s[rows])

@@ -7,7 +7,6 @@ from anticipation_ros.core.parts import Forecaster, Stored
 from anticipation_ros.core.vocabulary import Vocabulary
 from anticipation_ros.devices import resolve_device
 from anticipation_ros.forecasting.forecaster import DefaultForecaster
-from anticipation_ros.forecasting.process import Process
 
 
 def restore(stored: Stored, device: str) -> Forecaster:
@@ -15,7 +14,7 @@ def restore(stored: Stored, device: str) -> Forecaster:
         raise InputError(f"this release knows no forecaster of the method {stored.method!r}")
     vocabulary = Vocabulary(stored.config["activities"])
     if stored.method == "default":
-        return DefaultForecaster(vocabulary, Process(stored.weights))
+        return DefaultForecaster(vocabulary, stored.weights)
     from anticipation_ros.forecasting.paper import PaperForecaster  # It brings in torch.
 
     device = resolve_device(device, gains_from_gpu=False)

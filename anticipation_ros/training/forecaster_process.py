@@ -1,197 +1,186 @@
-"""Fits the default forecaster's network to labelled runs."""
+"""Fits the default forecaster's network to labelled runs, and calibrates it on others."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn.functional import cross_entropy, logsigmoid
 
 from anticipation_ros.core.arrays import Floats, Ints
-from anticipation_ros.core.recording import Recording
-from anticipation_ros.core.vocabulary import RESERVED, Vocabulary
+from anticipation_ros.core.vocabulary import RESERVED
 from anticipation_ros.forecasting import network
 from anticipation_ros.forecasting.lengths import COMPONENTS, Mixture
 from anticipation_ros.forecasting.past import LEAST_S, Norms, Pasts
-from anticipation_ros.forecasting.process import Process
+from anticipation_ros.forecasting.process import NEVER
+from anticipation_ros.forecasting.runs import Run
 
-_NEVER = -1e4  # A logit that is never drawn.
 _USUAL_SPREAD = 0.45  # Of a length's logarithm, before any data: a factor of about 1.6.
-H = dict(
-    steps=300,
-    batch=512,
-    rate=0.02,
-    dropout=0.3,
-    tempo=0.15,
-    copies=8,
-    noise=0.1,
-    hidden=2.0,
-    length=8.0,
-    table=0.5,
-    bias=0.1,
-    length_bias=4.0,
-    again=0.5,
-    before=2.0,
-    drop_in=0.0,
-)
+_LEAST_UPDATES, _MOST_UPDATES, _BATCH, _LEARNING_RATE, _DROPOUT = 300, 3000, 256, 0.02, 0.5
+_EXAMPLES = 24_000  # Runs are copied, with jittered lengths, up to this many segments.
+_TEMPO_JITTER, _LENGTH_JITTER = 0.15, 0.3  # In logarithms of seconds, and in spreads.
+_LEAST_EVIDENCE = 80  # A few typed runs are meant to be followed: they count as this many segments.
+# Each weight has a Gaussian prior of this precision, so more data earns a more detailed model.
+_PRECISIONS = {
+    "features": 2.0,
+    "last": 2.0,
+    "before": 4.0,
+    "next": 2.0,
+    "next_after": 0.4,
+    "next_bias": 0.1,
+    "next_paused": 0.1,
+    "again": 0.5,
+    "again_shared": 0.1,
+    "length_of": 16.0,
+    "length": 16.0,
+    "length_scalars": 20.0,
+    "length_bias": 20.0,
+    "length_shared": 1.0,
+}
 
 
-class Run(NamedTuple):
-    """A recording's segments, with neighbours of one activity joined."""
-
-    activities: Ints
-    lengths_s: Floats
-    finished: bool
-
-    @classmethod
-    def of(cls, recording: Recording, vocabulary: Vocabulary) -> Run:
-        labels = np.array([vocabulary.index(s.activity) for s in recording.activities])
-        starts = np.flatnonzero(np.diff(labels, prepend=-1))
-        lengths_s = np.add.reduceat([float(s.duration_s) for s in recording.activities], starts)
-        return cls(labels[starts], np.maximum(lengths_s, LEAST_S), recording.finished)
-
-
-def distinct_runs(recordings: Iterable[Recording], vocabulary: Vocabulary) -> list[Run]:
-    """Keep one view of a run that several cameras filmed, since the others are no new evidence."""
-    kept: dict[tuple[str, bytes], list[Run]] = defaultdict(list)
-    for recording in recordings:
-        run = Run.of(recording, vocabulary)
-        alike = kept[recording.group, run.activities.tobytes()]
-        if not any(
-            abs(run.lengths_s - r.lengths_s).sum() < 0.05 * r.lengths_s.sum() for r in alike
-        ):
-            alike.append(run)
-    return [run for alike in kept.values() for run in alike]
-
-
-def fit_norms(runs: Sequence[Run], count: int) -> tuple[Norms, Ints]:
-    """Return the usual lengths, and how many whole segments each rests on."""
-    whole = [slice(None if run.finished or len(run.activities) == 1 else -1) for run in runs]
-    labels = np.concatenate([run.activities[s] for run, s in zip(runs, whole, strict=True)])
-    log_s = np.log(np.concatenate([run.lengths_s[s] for run, s in zip(runs, whole, strict=True)]))
-    seen = np.bincount(labels, minlength=count)
-    mean = np.where(seen, np.bincount(labels, log_s, count) / np.maximum(seen, 1), log_s.mean())
-    squares = np.bincount(labels, (log_s - mean[labels]) ** 2, count)
-    freedom = np.maximum(seen - 1, 0)
-    pooled = (squares.sum() + 4 * _USUAL_SPREAD**2) / (freedom.sum() + 4)
-    spread = np.where(seen, np.sqrt((squares + 4 * pooled) / (freedom + 4)), max(1.0, log_s.std()))
-    return Norms(mean.astype(np.float32), spread.astype(np.float32)), seen
+class Calibration(NamedTuple):
+    familiar: float = 1.0  # The factor on logits after two steps that training showed in a row.
+    novel: float = 0.7  # The same after two that it did not.
+    width: float = 1.0  # The factor on the scale of lengths.
 
 
 class Examples(NamedTuple):
     """One for each segment and each ending, with the past that led to it."""
 
-    features: torch.Tensor  # (N, features)
-    labels: torch.Tensor  # (N, 3)
-    following: torch.Tensor  # (N,): the next activity, or A for the end
-    log_s: torch.Tensor  # (N,): its length
-    cut_short: torch.Tensor  # (N,): the recording stopped during it
+    features: Tensor  # (N, 2A + SCALARS)
+    labels: Tensor  # (N, 3)
+    following: Tensor  # (N,): the next activity, or A for the end
+    log_s: Tensor  # (N,): its length
+    cut_short: Tensor  # (N,): the recording stopped during it
 
     @classmethod
     def of(cls, runs: Sequence[Run], norms: Norms) -> Examples:
-        over, columns = len(norms.log_s), []
-        runs = sorted(runs, key=lambda run: -len(run.activities) - run.finished)
+        over = len(norms.log_s)
         sizes = np.array([len(run.activities) + run.finished for run in runs])
-        finished = np.array([run.finished for run in runs])
-        labels = np.concatenate([np.append(run.activities, [over] * run.finished) for run in runs])
-        lengths_s = np.concatenate([np.append(run.lengths_s, [1] * run.finished) for run in runs])
-        firsts = sizes.cumsum() - sizes
-        pasts = Pasts.of(np.zeros(0, int), np.zeros(0), norms).take(np.zeros(len(runs), int))
-        for place in range(sizes[0]):
-            rows = np.flatnonzero(sizes > place)
-            pasts, at = pasts.take(rows), firsts[rows] + place
-            following = labels[at].astype(int)
-            cut_short = ~finished[rows] & (sizes[rows] == place + 1)
-            log_s = np.log(lengths_s[at], dtype=np.float32)
-            columns.append(
-                (pasts.features(norms), pasts.labels.copy(), following, log_s, cut_short)
-            )
-            pasts.add(following % over, lengths_s[at], norms)
-        return cls(*(torch.from_numpy(np.concatenate(c)) for c in zip(*columns, strict=True)))
+        following = np.concatenate([[*run.activities, *[over] * run.finished] for run in runs])
+        lengths_s = np.concatenate([[*run.lengths_s, *[1.0] * run.finished] for run in runs])
+        cut_short = np.zeros(len(following), bool)
+        cut_short[sizes.cumsum() - 1] = [run.whole < len(run.activities) for run in runs]
+        pasts = Pasts.of_prefixes(following, lengths_s, sizes, norms)
+        log_s = np.log(np.maximum(lengths_s, LEAST_S), dtype=np.float32)
+        arrays = pasts.features(), pasts.labels, following, log_s, cut_short
+        return cls(*map(torch.from_numpy, arrays))
 
 
-def fit_process(runs: Sequence[Run], count: int, seed: int) -> Process:
-    rng = np.random.default_rng(seed)
-    norms, seen = fit_norms(runs, count)
-    # A length seen n times is known to 1 / sqrt(n) of its spread, and people differ in tempo.
-    doubt = norms.spread * np.sqrt(1 / np.maximum(seen, 1) + H["noise"] ** 2)
+def fit_process(runs: Sequence[Run], count: int, seed: int) -> dict[str, Floats]:
+    """Return the weights of a `Process`, less those that `calibrated` adds."""
+    rng, generator = np.random.default_rng(seed), torch.Generator().manual_seed(seed)
+    norms, seen = _norms(runs, count)
     size = sum(len(run.activities) + run.finished for run in runs)
-    copies = max(1, min(200, H["copies"] * 3000 // size))
-    examples = Examples.of(
-        [
-            run._replace(
-                lengths_s=run.lengths_s
-                * np.exp(rng.normal(rng.normal(0, H["tempo"]), doubt[run.activities]))
-            )
-            for run in list(runs) * copies
-        ],
-        norms,
-    )
+    # A length seen n times is known to 1 / sqrt(n) of its spread. Without more jitter than that,
+    # the network would tell runs apart by their exact lengths, and recite them.
+    doubt = norms.spread * np.sqrt(1 / np.maximum(seen, 1) + _LENGTH_JITTER**2)
+    jittered = []
+    for run in list(runs) * max(1, min(200, _EXAMPLES // size)):
+        factors = np.exp(rng.normal(rng.normal(0, _TEMPO_JITTER), doubt[run.activities]))
+        jittered.append(run._replace(lengths_s=run.lengths_s * factors))
+    examples = Examples.of(jittered, norms)
+
     fixed = {"log_s": norms.log_s, "spread": norms.spread, "possible": _possible(runs, count)}
-    constants = {name: torch.from_numpy(array) for name, array in fixed.items()}
-    weights = {
-        name: torch.from_numpy(array).requires_grad_()
-        for name, array in _initial(count, rng).items()
-    }
-    precision = {
-        "features": H["hidden"],
-        "last": H["hidden"],
-        "before": H["before"],
-        "next": H["hidden"],
-        "next_after": H["table"],
-        "next_bias": H["bias"],
-        "next_paused": H["bias"],
-        "again": H["again"],
-        "again_shared": H["bias"],
-        "length_of": H["length"],
-        "length": H["length"],
-        "length_scalars": H["length_bias"],
-        "length_bias": H["length_bias"],
-        "length_shared": 1.0,
-    }
-    optimiser = torch.optim.Adam(
-        [{"params": [weights[n]], "weight_decay": p / size} for n, p in precision.items()],
-        H["rate"],
-        fused=True,
-    )
-    generator = torch.Generator().manual_seed(seed)
+    learnt = {name: w.requires_grad_() for name, w in _tensors(_initial(count, rng)).items()}
+    weights = {**learnt, **_tensors(fixed)}
+    evidence = max(size, _LEAST_EVIDENCE)
+    groups = [{"params": [learnt[n]], "weight_decay": p / evidence} for n, p in _PRECISIONS.items()]
+    optimiser = torch.optim.Adam(groups, fused=True)
 
-    def dropout(hidden: torch.Tensor) -> torch.Tensor:
-        return (
-            hidden
-            * (torch.rand(hidden.shape, generator=generator) > H["dropout"])
-            / (1 - H["dropout"])
-        )
+    def dropout(hidden: Tensor) -> Tensor:
+        return hidden * (torch.rand(hidden.shape, generator=generator) > _DROPOUT) / (1 - _DROPOUT)
 
-    for step in range(H["steps"]):
+    updates = min(max(_LEAST_UPDATES, size // 4), _MOST_UPDATES)
+    for update in range(updates):
         for group in optimiser.param_groups:
-            group["lr"] = H["rate"] * min(1, 2 * (1 - step / H["steps"]))
-        rows = torch.randint(len(examples.log_s), (min(H["batch"], 8 * size),), generator=generator)
-        batch = Examples(*(column[rows] for column in examples))
+            group["lr"] = _LEARNING_RATE * min(1, 2 * (1 - update / updates))
+        rows = torch.randint(len(examples.log_s), (min(_BATCH, 4 * size),), generator=generator)
+        which, how_long = losses(weights, Examples(*(c[rows] for c in examples)), dropout=dropout)
         optimiser.zero_grad()
-        sum(losses({**weights, **constants}, batch, dropout)).mean().backward()
+        (which + how_long).mean().backward()
         optimiser.step()
-    return Process({**{name: w.detach().numpy() for name, w in weights.items()}, **fixed})
+    # Weights that no example touches decay to subnormal numbers, which are very slow to multiply.
+    return {name: (w * (w.abs() > 1e-6)).detach().numpy() for name, w in weights.items()}
 
 
-def losses(weights, batch, dropout=lambda x: x):
+def losses(
+    weights: network.Weights,
+    batch: Examples,
+    sharpness: float = 1.0,
+    width: float = 1.0,
+    dropout: Callable[[Tensor], Tensor] = network.unchanged,
+) -> tuple[Tensor, Tensor]:
+    """Return the (N,) negative log-likelihoods of what came next, and of its length."""
     over = len(weights["log_s"])
     code = network.encode(weights, batch.features, batch.labels)
-    logits = network.next_logits(weights, code, batch.features, batch.labels, dropout)
-    which = cross_entropy(
-        logits + weights["possible"][batch.labels[:, 0]], batch.following, reduction="none"
-    )
+    logits = sharpness * network.next_logits(weights, code, batch.features, batch.labels, dropout)
+    logits = logits + weights["possible"][batch.labels[:, 0]]
+    which = cross_entropy(logits, batch.following, reduction="none")
+
     activity = batch.following % over
     outputs = network.length_outputs(weights, code, batch.features, activity, dropout)
-    mixture = Mixture.of(outputs, weights["log_s"][activity], weights["spread"][activity], torch)
-    excess = (batch.log_s[:, None] - mixture.centre) / mixture.scale  # (N, COMPONENTS)
-    # A segment that the recording cut short lasted at least that long: survival, not density.
-    hazard = (logsigmoid(excess) - mixture.scale.log()) * ~batch.cut_short[:, None]
-    how_long = -(mixture.logits.log_softmax(1) + logsigmoid(-excess) + hazard).logsumexp(1)
+    law = Mixture.of(outputs, weights["log_s"][activity], weights["spread"][activity], width, torch)
+    excess = (batch.log_s[:, None] - law.centre) / law.scale  # (N, COMPONENTS)
+    # Density is survival times hazard. Of a segment cut short, only its survival is known.
+    hazard = (logsigmoid(excess) - law.scale.log()) * ~batch.cut_short[:, None]
+    how_long = -(law.logits.log_softmax(1) + logsigmoid(-excess) + hazard).logsumexp(1)
     return which, how_long * (batch.following != over)
+
+
+def calibrate(
+    trials: Sequence[tuple[network.Weights, Sequence[Run], Sequence[Run]]],
+) -> Calibration:
+    """Find the likeliest factors, given weights with the runs that they were and were not fitted to."""
+    factors = np.geomspace(0.4, 2.5, 25)
+    # Each starts from a prior around its default, which a few held-out runs do not overrule.
+    totals = (np.log(factors / np.array(Calibration())[:, None]) / 0.2) ** 2 / 2
+    for weights, kept, held in trials:
+        examples = Examples.of(held, Norms(weights["log_s"], weights["spread"]))
+        _, last, before = examples.labels.numpy().T
+        familiar = _familiar(kept, len(weights["log_s"]))[before, last]
+        tensors = _tensors(weights)
+        for place, factor in enumerate(factors):
+            which, how_long = (loss.numpy() for loss in losses(tensors, examples, factor, factor))
+            known = (
+                which < -NEVER / 2
+            )  # An activity that only the held-out runs show teaches nothing.
+            parts = which[known & familiar], which[known & ~familiar], how_long[known]
+            totals[:, place] += [part.sum() for part in parts]
+    familiar, novel, width = factors[totals.argmin(axis=1)].tolist()
+    return Calibration(familiar, min(novel, 0.9 * familiar), width)
+
+
+def calibrated(runs: Sequence[Run], count: int, calibration: Calibration) -> dict[str, Floats]:
+    sharpness = np.where(_familiar(runs, count), calibration.familiar, calibration.novel)
+    return {
+        "sharpness": sharpness.astype(np.float32),
+        "width": np.array([calibration.width], np.float32),
+    }
+
+
+def _tensors(arrays: network.Weights) -> dict[str, Tensor]:
+    return {name: torch.from_numpy(array) for name, array in arrays.items()}
+
+
+def _norms(runs: Sequence[Run], count: int) -> tuple[Norms, Ints]:
+    """Return the usual lengths, and how many whole segments each rests on."""
+    labels = np.concatenate([run.activities[: run.whole] for run in runs])
+    log_s = np.log(np.maximum(np.concatenate([r.lengths_s[: r.whole] for r in runs]), LEAST_S))
+    seen = np.bincount(labels, minlength=count)
+    mean = np.where(seen, np.bincount(labels, log_s, count) / np.maximum(seen, 1), log_s.mean())
+    squares, freedom = (
+        np.bincount(labels, (log_s - mean[labels]) ** 2, count),
+        np.maximum(seen - 1, 0),
+    )
+    pooled = (squares.sum() + 4 * _USUAL_SPREAD**2) / (freedom.sum() + 4)
+    spread = np.where(seen, np.sqrt((squares + 4 * pooled) / (freedom + 4)), max(1.0, log_s.std()))
+    return Norms(mean.astype(np.float32), np.maximum(spread, 0.02).astype(np.float32)), seen
 
 
 def _initial(count: int, rng: np.random.Generator) -> dict[str, Floats]:
@@ -203,9 +192,17 @@ def _initial(count: int, rng: np.random.Generator) -> dict[str, Floats]:
 
 
 def _possible(runs: Sequence[Run], count: int) -> Floats:
-    """Return (A + 1, A + 1) logits that rule out what cannot follow each segment."""
     seen = np.bincount(np.concatenate([run.activities for run in runs]), minlength=count + 1) > 0
     seen[count] = any(run.finished for run in runs)
-    possible = np.tile(np.where(seen, 0, _NEVER), (count + 1, 1))
-    np.fill_diagonal(possible, 2 * _NEVER)
+    possible = np.tile(np.where(seen, 0, NEVER), (count + 1, 1))
+    np.fill_diagonal(possible, 5 * NEVER)
     return possible.astype(np.float32)
+
+
+def _familiar(runs: Sequence[Run], count: int) -> Floats:
+    """Return (A + 1, A + 1): whether each step was ever followed by each, pauses aside."""
+    familiar = np.zeros((count + 1, count + 1), bool)
+    for run in runs:
+        steps = run.activities[run.activities < count - len(RESERVED)]
+        familiar[tuple(zip(*pairwise([count, count, *steps]), strict=True))] = True
+    return familiar
