@@ -4,14 +4,15 @@ from anticipation_ros.api import Forecast, to_ns
 
 NEED = "pour_milk"
 FETCH_S = 6.0  # How long the robot takes.
-MARGIN_S = 4.0  # Early milk costs less than a waiting person.
-RISE, FALL = 0.5, 0.3  # The wish to fetch begins above one probability and ends below the other.
+# The wish to fetch begins above one probability and ends below the other. They are low because a
+# waiting person costs more than early milk.
+RISE, FALL = 0.25, 0.15
 STEADY_S = 0.5  # The wish must last this long.
 OLDEST_S = 2.0  # A forecast is latched, so it can outlive its node.
 
 
 class MilkPlanner:
-    def __init__(self, lead_s: float = FETCH_S + MARGIN_S) -> None:
+    def __init__(self, lead_s: float = FETCH_S) -> None:
         self.lead_s = lead_s
         self._fetched_for: int | None = None  # A session's name.
         self._wish_since_ns: int | None = None
@@ -20,7 +21,7 @@ class MilkPlanner:
         """Call it with every forecast. It is true at most once in a session."""
         session = forecast.session_start_ns
         usable = forecast.ok and forecast.age_s(now_ns) <= OLDEST_S
-        if not usable or session == self._fetched_for or forecast.is_done(NEED) > RISE:
+        if not usable or session == self._fetched_for or forecast.is_done(NEED) > 0.5:
             self._wish_since_ns = None
             return False
 

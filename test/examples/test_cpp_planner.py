@@ -38,8 +38,8 @@ def wandering(count):
     for index in range(count):
         stamp_ns = to_ns(0.2 * index)
         forecast = milk_or_sugar(
-            random.random(),
-            in_s=int(random.integers(8, 13)),
+            0.5 * random.random(),
+            in_s=int(random.integers(4, 9)),
             stamp_ns=stamp_ns,
             session_start_ns=index // 20,
             current_activity=random.choice(["pour_coffee", "pour_milk"], p=[0.8, 0.2]),

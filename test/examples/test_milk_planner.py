@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from compare_planners import LEADS_S, measure
+from compare_planners import compare
 from forecasts import milk_or_sugar
 from hypothesis import given
 from hypothesis import strategies as st
@@ -27,12 +27,12 @@ def fetches(forecasts, age_s=0.0):
 
 
 def test_it_sets_off_when_the_need_comes_within_reach():
-    assert fetches(milk_or_sugar(in_s=20 - index // 5) for index in range(100)) == [53]
+    assert fetches(milk_or_sugar(in_s=20 - index // 5) for index in range(100)) == [73]
 
 
 def test_a_spike_sends_no_robot_and_a_dip_delays_none():
-    assert fetches(map(milk_or_sugar, [0.1, 0.9, 0.9, 0.1, 0.4, 0.4, 0.4, 0.4])) == []
-    assert fetches(map(milk_or_sugar, [0.6, 0.4, 0.6, 0.4])) == [3]
+    assert fetches(map(milk_or_sugar, [0.1, 0.9, 0.9, 0.1, 0.2, 0.2, 0.2, 0.2])) == []
+    assert fetches(map(milk_or_sugar, [0.3, 0.2, 0.3, 0.2])) == [3]
 
 
 @given(st.lists(st.floats(0, 1), max_size=60))
@@ -56,9 +56,19 @@ def test_it_stays_put(changes, age_s):
     assert fetches([milk_or_sugar(**changes)] * 10, age_s) == []
 
 
+def test_its_report_keeps_a_restarted_planner_from_fetching_again():
+    pipeline = api.load().pipeline()
+
+    def after(seconds, kind, activity):
+        *_, forecast = pipeline.push(api.Event(api.to_ns(seconds), kind, activity))
+        return [replace(forecast, current_activity="pour_milk", current_probability=1.0)] * 10
+
+    assert fetches(after(100, api.EventKind.STARTED, "pour_cereals")) == [3]
+    assert fetches(after(110, api.EventKind.DONE, "pour_milk")) == []
+
+
 def test_the_person_waits_less_than_with_a_robot_that_only_reacts():
-    model = api.load()
-    ours, reacting = (measure(model, range(10), lead_s) for lead_s in LEADS_S.values())
-    assert ours.needed >= 5 and ours.missed == 0
+    ours, reacting = compare(api.load(), range(5)).values()  # One task of each recipe.
+    assert ours.needed >= 2 and ours.missed == 0
     assert ours.waiting_s < reacting.waiting_s / 2
-    assert ours.needless <= 1
+    assert ours.needless == 0
