@@ -40,7 +40,7 @@ check_colcon() {
       colcon build $option
       source install/setup.bash
       demo "$PWD/install/anticipation_ros/lib/anticipation_ros/anticipation"
-      colcon test --return-code-on-test-failure --event-handlers console_cohesion+
+      colcon test --return-code-on-test-failure --event-handlers console_direct+
     )
   done
 }
