@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from anticipation_ros.core.clock import to_ns, to_s
-from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.errors import InputError, MismatchError
 from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.history import History
 from anticipation_ros.core.parts import Forecaster, InteractionModel, Segmenter
@@ -34,6 +34,12 @@ from anticipation_ros.pipeline.settings import PipelineSettings
 # What the history is made from. Empty: the recording or the model has no activities.
 Drive = Literal["images", "features", "tracks", "events", "labels", "recorded", ""]
 _STREAMS = {"images": "images", "features": "features", "tracks": "scenes"}  # Recording's names.
+_MAIN_TOPICS = {
+    "features": topics.FRAME_FEATURES.name,
+    "tracks": topics.HUMAN.name,
+    "events": topics.EVENTS.name,
+    "": topics.HUMAN.name,
+}
 _NO_STREAMS: dict[str, Any] = dict.fromkeys(_STREAMS.values())
 
 
@@ -125,6 +131,11 @@ class Playback:
                 yield arrival_ns, output if parts.forecaster else _recognition(output, history)
         feeds = [feed for stage in pipeline.stages for feed in stage.feeds.values()]
         for feed in {feed.name: feed for feed in feeds if feed.dropped}.values():
+            unfit = isinstance(feed.problem, MismatchError) and feed.dropped == feed.received
+            # Scores of zero would blame the model for what is the wrong model or the wrong bag.
+            if unfit and feed.name == _MAIN_TOPICS.get(drive):
+                where = self._bag.path if self._bag else self.recording.name
+                raise InputError(f"{where} does not fit the model: on {feed.name}, {feed.problem}")
             self.notes.append(
                 f"{feed.dropped} of {feed.received} messages on {feed.name} were dropped: "
                 f"{feed.problem}"

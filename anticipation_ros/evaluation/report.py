@@ -5,17 +5,20 @@ from __future__ import annotations
 import json
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
 
 from anticipation_ros.core.vocabulary import RESERVED
 from anticipation_ros.evaluation import charts, files
 from anticipation_ros.evaluation.outcome import Outcome
-from anticipation_ros.evaluation.strips import strips, ticks
+from anticipation_ros.evaluation.strips import Strip, strips, ticks
 from anticipation_ros.evaluation.summary import Result
 from anticipation_ros.evaluation.table import write_table
 
@@ -45,16 +48,13 @@ def _page(result: Result, rows: Sequence[dict[str, Any]]) -> str:
     pictures = [
         (row, strips(outcome), ticks(outcome)) for row, outcome in _pictured(rows, result.outcomes)
     ]
-    names = [
-        b.name for _, found, _ in pictures for s in found if s.kind != "status" for b in s.boxes
-    ]
     return environment.get_template("report.html.j2").render(
         result=result,
         metrics=result.metrics,
         notes=result.notes[:_MOST_NOTES],
         rows=rows,
         pictures=pictures,
-        colors=_colors(list(dict.fromkeys(names))),
+        colors=_colors(strip for _, drawn, _ in pictures for strip in drawn),
         horizon_chart=result.scores.by_horizon and charts.by_horizon(result.scores),
         reliability_chart=charts.reliability(result.reliability),
         **_confusions(result.confusions),
@@ -76,17 +76,21 @@ def _pictured(
     return [pairs[i] for i in np.linspace(0, len(pairs) - 1, _MOST_PICTURES).round().astype(int)]
 
 
-def _colors(names: Sequence[str]) -> dict[str, tuple[int, str]]:
-    """Give each name a number, since no name may enter the style sheet, and a colour."""
+def _colors(drawn: Iterable[Strip]) -> dict[str, tuple[int, str]]:
+    """Give each name a number, since no name may enter the style sheet, and a colour.
+
+    Those that cover the most of the pictures get the colours that are easiest to tell apart.
+    """
+    areas: Counter[str] = Counter()
+    for strip in drawn:
+        for box in strip.boxes if strip.kind != "status" else ():
+            areas[box.name] += round(box.width * box.height)
+    paired = [color for color in colormaps["tab20"](range(20))[:, :3] if np.ptp(color)]
+    palette = cycle([*paired[::2], *paired[1::2], *colormaps["tab20b"](range(2, 20, 4))[:, :3]])
     return {
-        name: (
-            number,
-            "hsl(0 0% 84%)"
-            if name in RESERVED
-            # The golden angle keeps neighbours apart, however many there are.
-            else f"hsl({(210 + 137.5 * number) % 360:.0f} 62% {(76, 62, 69)[number % 3]}%)",
-        )
-        for number, name in enumerate(names)
+        # Paler, for dark text to stand on.
+        name: (number, "#d6d6d6" if name in RESERVED else to_hex(0.3 + 0.7 * next(palette)))
+        for number, (name, _) in enumerate(areas.most_common())
     }
 
 

@@ -71,11 +71,11 @@ def ticks(outcome: Outcome) -> list[tuple[int, float]]:
 
 
 def _futures(futures: Futures, span_s: float) -> Strip:
-    """Stack the timelines, each as thick as its weight, with the like ones side by side."""
+    """Stack the timelines, each as thick as its weight, in the order of their first change."""
     total = sum(timeline.weight for timeline in futures.timelines) or 1.0
     boxes, top = [], 0.0
     for weight, _, segments in sorted(
-        futures.timelines, key=lambda t: [[s.activity for s in t.segments], t.segments[:1]]
+        futures.timelines, key=lambda t: [(s.activity, s.end_s) for s in t.segments]
     ):
         height = 100 * weight / total
         boxes += [
