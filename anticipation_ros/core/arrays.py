@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from anticipation_ros.core.errors import InputError
 
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.integer[Any]]
+Floats = NDArray["np.floating[Any]"]  # NumPy 1.21 cannot subscript a scalar type at run time.
+Ints = NDArray["np.integer[Any]"]
 Bools = NDArray[np.bool_]
 Pixels = NDArray[np.uint8]
 
