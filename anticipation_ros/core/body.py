@@ -67,7 +67,7 @@ class Physique:
         longest = lengths.max() if lengths.count() else 0.0
         variance = np.ma.stack(variances).mean(axis=0) + _LEAST_VARIANCE
         pose = np.ma.masked_invalid(np.concatenate(poses))  # (frames, keypoints, dimensions)
-        anchor = np.argmax(pose[..., 0].count(axis=0) * _trunk_among(track_format.keypoints))
+        anchor = np.argmax(pose[..., 0].count(axis=0) * trunk_among(track_format.keypoints))
         offsets = (pose - pose[:, [anchor]]).mean(axis=0) / np.exp(longest)
         return cls((lengths - longest).filled(0), (variance**-2).filled(0), offsets.filled(0))
 
@@ -94,7 +94,7 @@ class Body:
     def __init__(self, track_format: TrackFormat, physique: Physique) -> None:
         self._format = track_format
         self._physique = physique
-        self._trunk = _trunk_among(track_format.keypoints)
+        self._trunk = trunk_among(track_format.keypoints)
         self._has_spans = bool(physique.rigidity.any())
         self._stamp_ns: int | None = None
         self._evidence = 0.0
@@ -134,7 +134,8 @@ class Body:
             self._log_size += (log_size - self._log_size) * weight / self._evidence
 
 
-def _trunk_among(keypoints: Sequence[str]) -> Bools:
+def trunk_among(keypoints: Sequence[str]) -> Bools:
+    """Mark the keypoints that are no part of an arm, or all if there are no others."""
     trunk = np.array([not _ARM.search(name) for name in keypoints], dtype=bool)
     return trunk if trunk.any() else ~trunk
 

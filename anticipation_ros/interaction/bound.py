@@ -98,13 +98,16 @@ def terms(network: Svrnn, index: int, steps: Steps, trace: Trace, smoothing: flo
     )
 
 
-def loss(parts: Terms, taught: Tensor, alpha: float, unlabelled_weight: float = 1) -> Tensor:
+def loss(
+    parts: Terms, taught: Tensor, alpha: float | Tensor, unlabelled_weight: float = 1
+) -> Tensor:
     """Eq. 1 for one kind of entity. `taught` is (steps + 1, batch, entities), and 1 for t in L."""
     known = taught[:-1]
     labelled = (parts.features * known).sum() + (parts.prior * taught).sum()  # L^L
     unlabelled = ((parts.features + parts.divergence) * (1 - known)).sum()  # L^U
-    classified = (parts.prior * taught).sum() + (parts.posterior * known).sum()  # T^L
-    return labelled + unlabelled_weight * unlabelled + alpha * classified  # Eq. 1
+    weights = alpha * taught
+    classified = (parts.prior * weights).sum() + (parts.posterior * weights[:-1]).sum()  # alpha T^L
+    return labelled + unlabelled_weight * unlabelled + classified  # Eq. 1
 
 
 def _surprise(log_probabilities: Tensor, labels: Tensor, smoothing: float) -> Tensor:

@@ -1,19 +1,86 @@
-"""Tells whether tracks are like those that a model was trained on."""
+"""Tells whether tracks are like those that a model was trained on.
+
+Three views of x are each compared with prototypes of the training data: the person, the objects,
+and the objects' layout alone. What is unknown, such as a lost hand or a new category, is left out
+of the comparison, so it is never strange in itself.
+"""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from anticipation_ros.core.arrays import Floats
+from anticipation_ros.core.body import trunk_among
+from anticipation_ros.core.clock import to_s
+from anticipation_ros.core.scene import Human
+
+MEMORY_S = 4.0
+_FLOOR = 0.02  # Of a mean squared distance: closer than this is no more familiar.
 
 
 class Familiarity(NamedTuple):
-    human: Floats
-    objects: Floats
-    limit: Floats
+    human: Floats  # (prototypes, features)
+    objects: Floats  # (prototypes, features)
+    layout: Floats  # (prototypes, features), with zeros in the columns that it leaves out.
+    limits: Floats  # (3,), on the running mean of each view's strangeness.
 
-    def strangeness(self, human: Floats, objects: Floats) -> float:
-        return 0.0
+
+class Comparer:
+    def __init__(self, familiarity: Familiarity) -> None:
+        views = familiarity[:3]
+        self._columns = [view.any(axis=0) for view in views]
+        self._terms = [np.concatenate([-2 * view.T, np.square(view.T)]) for view in views]
+
+    def strangeness(self, human: Floats, objects: Floats) -> Floats:
+        """Return a log distance for each view, or NaN. Of the objects, the middle one counts."""
+        result = np.full(3, math.nan)
+        for view, x in enumerate((human, objects, objects)):
+            known = (x != 0) & self._columns[view]  # `Scaler.apply` gives 0 for what is unknown.
+            x, counts = x * known, known.sum(axis=1)
+            nearest = (np.concatenate([x, known], axis=1) @ self._terms[view]).min(axis=1)
+            squares = (nearest + np.square(x).sum(axis=1))[counts > 3] / counts[counts > 3]
+            if len(squares):
+                result[view] = math.log(sorted(squares.tolist())[len(squares) // 2] + _FLOOR)
+        return result
+
+
+class RunningMean:
+    """Forgets over MEMORY_S. NaN is no evidence, and with none the mean is NaN."""
+
+    def __init__(self) -> None:
+        self._total, self._weight = np.zeros(3), np.zeros(3)
+
+    def add(self, values: Floats, elapsed_s: float) -> Floats:
+        kept, known = math.exp(-elapsed_s / MEMORY_S), ~np.isnan(values)
+        self._total = kept * self._total + np.where(known, values, 0)
+        self._weight = kept * self._weight + known
+        return self._total / np.where(self._weight > 0.5, self._weight, math.nan)
+
+
+class Watch:
+    """Judges one session's scenes."""
+
+    def __init__(self, familiarity: Familiarity, keypoints: Sequence[str]) -> None:
+        self._comparer, self._limits = Comparer(familiarity), familiarity.limits
+        self._mean, self._last_ns = RunningMean(), 0
+        self._keypoints = frozenset(keypoints)
+        self._never_listed = {
+            n for n, t in zip(keypoints, trunk_among(keypoints), strict=True) if t
+        }
+        self._trunk_size = len(self._never_listed)
+
+    def objection(self, human: Human, x: Sequence[Floats]) -> str:
+        """Return what is unlike the training data, or nothing."""
+        elapsed_s, self._last_ns = abs(to_s(human.stamp_ns - self._last_ns)), human.stamp_ns
+        strange = self._mean.add(self._comparer.strangeness(*x), elapsed_s) > self._limits
+        self._never_listed.difference_update(human.names)
+        # A tracker may lose keypoints or add some. One that does both draws another skeleton, and
+        # the body's size, by which everything is measured, would be misread.
+        lacking = 2 * len(self._never_listed) >= max(self._trunk_size, 1)
+        if lacking and not self._keypoints.issuperset(human.names):
+            return "the person's keypoints"
+        return "the person's movements" if strange[0] else "the objects" if strange.any() else ""

@@ -69,8 +69,9 @@ def describe(window: Window, hands: Bools) -> tuple[Floats, Floats]:
     growth = sizes[..., :1, :] - sizes[..., [2, _MOMENT, _SECOND, _LONG, _SLOW], :]
     to_head = _length(centers - place)
     objects = [
-        *(centers[..., _NOW, :], to_head[..., :1], _rates(to_head)[..., 1::2], _motion(centers)),
-        *(sizes[..., _NOW, :], 3 * _flat(growth), window.boxes_unseen_s[..., None]),
+        window.boxes[..., _NOW, :],  # First, where `Reader.layout_columns` looks for it.
+        *(to_head[..., :1], _rates(to_head)[..., 1::2], _motion(centers)),
+        *(3 * _flat(growth), window.boxes_unseen_s[..., None]),
         *(reach[..., _NOW, :], near[..., :1], _rates(near), near_gap[..., ::2]),
         *(3 * _flat(sway), 3 * _length(sway), far[..., :1], far_gap[..., :1]),
         *(_rates(far)[..., 1::2], swapped, np.minimum(rivals, 3), *_neighbour(centers, sizes)),

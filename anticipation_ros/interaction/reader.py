@@ -14,6 +14,8 @@ from anticipation_ros.core.scene import TrackFormat
 from anticipation_ros.interaction.features import Scaler, describe
 from anticipation_ros.interaction.tracking import Window
 
+_LOUDNESS = np.float32(4)  # Else a hundred features of geometry drown the category.
+
 
 @dataclass(frozen=True, eq=False)
 class Reader:
@@ -34,6 +36,12 @@ class Reader:
     def features(self) -> tuple[int, int]:
         return len(self.scalers[0].mean), len(self.scalers[1].mean) + len(self.categories)
 
+    @property
+    def layout_columns(self) -> Bools:
+        """Mark an object's box and its category."""
+        columns = np.arange(self.features[1])
+        return (columns < 2 * self.track_format.dimensions) | (columns >= len(self.scalers[1].mean))
+
     def indices(self, categories: Iterable[str]) -> Ints:
         """A category that the model never saw is -1."""
         return np.array([self._indices.get(name, -1) for name in categories], dtype=int)
@@ -41,6 +49,6 @@ class Reader:
     def read(self, window: Window, categories: Ints) -> tuple[Floats, Floats]:
         """Return the human's (..., 1, features) and the objects' (..., objects, features)."""
         human, objects = describe(window, self._hands)
-        one_hot = categories[..., None] == np.arange(len(self.categories))
+        one_hot = _LOUDNESS * (categories[..., None] == np.arange(len(self.categories)))
         objects = np.concatenate([self.scalers[1].apply(objects), one_hot], axis=-1)
         return self.scalers[0].apply(human), objects

@@ -23,6 +23,7 @@ from anticipation_ros.core.scene import Scene
 from anticipation_ros.core.status import HEALTHY, Health, Reason, Status
 from anticipation_ros.core.timeline import Timeline
 from anticipation_ros.interaction.beliefs import LOOK_AHEAD_S, WINDOW_S, Beliefs, Logits
+from anticipation_ros.interaction.familiarity import Watch
 from anticipation_ros.interaction.rollouts import STEP_S, Futures, Sampler, roll_out
 from anticipation_ros.interaction.svrnn import Evidence, Memory, Pair, Svrnn
 from anticipation_ros.interaction.tracking import RATE_HZ, Track, Tracker
@@ -31,11 +32,6 @@ if TYPE_CHECKING:
     from anticipation_ros.interaction.model import TrackModel
 
 _NOBODY = Health(Status.DEGRADED, Reason.NO_PERSON, "the tracker sees nobody")
-_UNFAMILIAR = Health(
-    Status.DEGRADED,
-    Reason.UNFAMILIAR_INPUT,
-    "the tracks are unlike those that the interaction model was trained on: train it on yours",
-)
 _YOUNGEST_NS, _OLDEST_NS = to_ns(STEP_S - 0.5 / RATE_HZ), to_ns(2 * STEP_S)
 
 
@@ -59,6 +55,7 @@ class Session:
         self._tells_handling = resting_among(model.affordances) and self._handling.any()
         self._sampler = Sampler(ops, np.random.default_rng(seed))
         self._tracker = Tracker(model.track_format, model.reader.physique)
+        self._watch = Watch(model.familiarity, model.track_format.keypoints)
         self._pasts: deque[_Past] = deque(maxlen=int(4 * RATE_HZ * STEP_S))
         self._futures = Futures(model.sub_activities)
         self._leading = (-1, 0)  # The most probable sub-activity, and since when.
@@ -73,6 +70,9 @@ class Session:
         before = self._recall(stamp_ns, tracks)
         evidence, after, logits = self._infer(x, before)
         self._pasts.append(_Past(stamp_ns, tracks, after))
+        if strange := self._watch.objection(scene.human, x):
+            text = f"{strange} are unlike those that the interaction model was trained on"
+            return self._outlook(scene, Health(Status.DEGRADED, Reason.UNFAMILIAR_INPUT, text))
         beliefs = model.calibration.apply(logits, self._handling)
 
         turn = next(self._turns)  # The members take turns to generate.

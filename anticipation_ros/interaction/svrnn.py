@@ -28,6 +28,7 @@ class Architecture:
     multi_entity: bool = True  # False: the SVRNN, whose entities do not see each other.
     # Two additions to the paper. A sum grows with every idle object in view, and a peak does not.
     peak_pooling: bool = False
+    shortcut: bool = False  # h also holds x's encoding as it is, unfiltered by the gates.
     exchanges: int = 0  # Layers that mix the entities' encodings before they are used.
 
     def layers(self) -> dict[str, tuple[int, int]]:
@@ -50,7 +51,7 @@ class Architecture:
                 "p_z": (narrow, 2 * self.latent),
                 "p_x.h": (context + y + self.latent, width),
                 "p_x": (width, x),
-                "lstm.x": (width, 4 * self.memory),
+                "lstm.x": (width, (4 + self.shortcut) * self.memory),
                 "lstm.h": (self.memory + y + self.latent, 4 * self.memory),
             }
             layers.update({f"{entity}.{name}": size for name, size in sizes.items()})
@@ -115,8 +116,11 @@ class Entity:
 
     def remember(self, memory: Memory, gates: Array, y: Array, z: Array) -> Memory:
         """h_t = LSTM(h_{t-1}, x_t, y_t, z_t): Figure 2c."""
-        gates = gates + self.layer("lstm.h", memory.hidden, _loud(y), z)
-        return Memory(*self._ops.lstm(gates, memory.cell))
+        own = self.layer("lstm.h", memory.hidden, _loud(y), z)
+        if (size := own.shape[-1]) == gates.shape[-1]:
+            return Memory(*self._ops.lstm(own + gates, memory.cell))
+        hidden, cell = self._ops.lstm(own + gates[..., :size], memory.cell)
+        return Memory(hidden + gates[..., size:], cell)
 
     def soon(self, context: Array) -> Array:
         """The logit that an object at rest is handled within the window. Not in the paper."""

@@ -18,7 +18,6 @@ from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.timeline import Segment
 from anticipation_ros.core.vocabulary import IDLE, UNKNOWN, Vocabulary
 from anticipation_ros.devices import resolve_device
-from anticipation_ros.interaction.familiarity import Familiarity
 from anticipation_ros.interaction.features import Scaler, describe
 from anticipation_ros.interaction.model import TrackModel
 from anticipation_ros.interaction.reader import Reader
@@ -34,6 +33,7 @@ from anticipation_ros.training.interaction_examples import (
     make_example,
     paced_scenes,
 )
+from anticipation_ros.training.interaction_familiarity import fit_familiarity, glances
 from anticipation_ros.training.interaction_network import Recipe, fit_network, frozen_network
 from anticipation_ros.training.job import Fitted, Options, folds
 
@@ -48,6 +48,7 @@ _RECIPES = {
         adagrad=False,
         weight_decay=0.1,
         input_dropout=0.1,
+        balance=0.5,
         blind_share=0.75,
         teach_hidden=True,
         gumbel=False,
@@ -78,12 +79,15 @@ def fit_interaction(recordings: Sequence[Recording], options: Options) -> Fitted
         updates = max(_LEAST_UPDATES, scenes // _SCENES_PER_UPDATE)
         recipe = replace(recipe, updates=min(recipe.updates, updates))
 
-    members, held = [], []
+    seen = {r: glances(e, reader) for r, e in examples.items()}
+    members, held, splits = [], [], []
     for index, (_, out) in enumerate(folds(labelled, _MEMBERS, options.seed)):
         away = {r.group for r in out} - {r.group for r in labelled if r not in out}
-        kept = [e for r, e in examples.items() if r not in out and r.group not in away]
+        kept = [r for r in examples if r not in out and r.group not in away]
+        splits.append(([seen[r] for r in kept], [seen[r] for r in out]))
+        clips = Clips([examples[r] for r in kept], reader)
         seed = options.seed * _MEMBERS + index
-        members.append(fit_network(architecture, recipe, Clips(kept, reader).draw, seed, device))
+        members.append(fit_network(architecture, recipe, clips.draw, seed, device))
         network = frozen_network(architecture, members[-1])
         held.append(hold_out(network, [examples[r] for r in out], reader))
     unseen = HeldOut.joined(held)
@@ -97,7 +101,7 @@ def fit_interaction(recordings: Sequence[Recording], options: Options) -> Fitted
         architecture,
         {name: np.stack([member[name] for member in members]) for name in members[0]},
         calibration,
-        Familiarity(np.zeros(1), np.zeros(1), np.zeros(1)),
+        fit_familiarity(reader, splits),
     )
     people = len({r.person for r in labelled}) > 1
     return Fitted(

@@ -54,7 +54,7 @@ class Clips:
             times_s = start_s + np.linspace(0, span_s, _TRAINING_STEPS + 1)
             clips.append(_cut(example, times_s, _TRAINING_OBJECTS, self._reader, random))
         clip = _stacked(clips)
-        known = random.random(clip.categories.shape[1:]) > 0.2
+        known = random.random(clip.categories.shape[1:]) > 0.1
         return to_batch(
             clip._replace(
                 windows=_varied(clip.windows, tempos, random),

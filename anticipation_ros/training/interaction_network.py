@@ -41,6 +41,7 @@ class Recipe:
     dropout: float = 0.1
     input_dropout: float = 0.0
     smoothing: float = 0.0
+    balance: float = 0.0  # A label weighs as its class's share of the batch to minus this power.
     hidden_share: float = 0.25  # Of the steps, whose labels are marked as unobserved.
     blind_share: float = 0.0  # Of the sequences, in which no label is observed, as at test time.
     teach_hidden: bool = False  # A hidden label is still a target, though it is no input.
@@ -134,6 +135,13 @@ def _steps(batch: Batch, shown: Bools, device: str) -> list[Steps]:
     ]
 
 
+def _emphasis(labels: torch.Tensor, balance: float) -> torch.Tensor:
+    """Return a weight for each label, which is larger for rare classes and 1 on average."""
+    counts = torch.bincount(labels.ravel() + 1, minlength=2).float()
+    weights = (counts + 2) ** -balance
+    return (weights * (counts[1:].sum() + 1) / (weights[1:] @ counts[1:] + 1))[labels + 1]
+
+
 def _loss(
     network: Svrnn, batch: Batch, recipe: Recipe, random: np.random.Generator, device: str
 ) -> torch.Tensor:
@@ -149,7 +157,8 @@ def _loss(
         taught = (steps.labels >= 0) & torch.as_tensor(shown | recipe.teach_hidden, device=device)
         parts = terms(network, index, steps, trace, recipe.smoothing)
         # Section II-C: the bound is summed over the entities.
-        total = total + loss(parts, taught.float(), alphas[index], recipe.unlabelled_weight)
+        alpha = alphas[index] * _emphasis(steps.labels, recipe.balance)
+        total = total + loss(parts, taught.float(), alpha, recipe.unlabelled_weight)
     if batch.soon is not None:
         soon = torch.as_tensor(batch.soon, dtype=torch.float32, device=device)
         logits = network.entities[1].soon(traces[1].contexts[1:])[..., 0]
