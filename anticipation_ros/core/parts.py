@@ -87,7 +87,8 @@ class InteractionModel(Part, Protocol):
     @property
     def track_format(self) -> TrackFormat: ...
 
-    def start(self, seed: int) -> InteractionSession: ...
+    def start(self, seed: int, timelines: bool = True) -> InteractionSession:
+        """Without `timelines`, the outlooks have none and are otherwise the same, for less work."""
 
 
 class Forecaster(Part, Protocol):

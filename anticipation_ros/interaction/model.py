@@ -44,8 +44,8 @@ class TrackModel:
     def track_format(self) -> TrackFormat:
         return self.reader.track_format
 
-    def start(self, seed: int) -> Session:
-        return Session(self, seed)
+    def start(self, seed: int, timelines: bool = True) -> Session:
+        return Session(self, seed, timelines)
 
     def store(self) -> Stored:
         config = {

@@ -42,7 +42,7 @@ class _Past(NamedTuple):
 
 
 class Session:
-    def __init__(self, model: TrackModel, seed: int) -> None:
+    def __init__(self, model: TrackModel, seed: int, timelines: bool) -> None:
         self._model, ops = model, model.ops
         weights = {name: ops.array(weight) for name, weight in model.weights.items()}
         self._ensemble = Svrnn(model.architecture, weights, ops)
@@ -57,7 +57,7 @@ class Session:
         self._tracker = Tracker(model.track_format, model.reader.physique)
         self._watch = Watch(model.familiarity, model.track_format.keypoints)
         self._pasts: deque[_Past] = deque(maxlen=int(4 * RATE_HZ * STEP_S))
-        self._futures = Futures(model.sub_activities)
+        self._futures = Futures(model.sub_activities) if timelines else None
         self._leading = (-1, 0)  # The most probable sub-activity, and since when.
 
     def step(self, scene: Scene) -> Outlook:
@@ -74,6 +74,8 @@ class Session:
             text = f"{strange} are unlike those that the interaction model was trained on"
             return self._outlook(scene, Health(Status.DEGRADED, Reason.UNFAMILIAR_INPUT, text))
         beliefs = model.calibration.apply(logits, self._handling)
+        if self._futures is None:
+            return self._outlook(scene, HEALTHY, beliefs)
 
         turn = next(self._turns)  # The members take turns to generate.
         fresh = roll_out(

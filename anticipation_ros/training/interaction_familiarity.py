@@ -15,7 +15,7 @@ from anticipation_ros.interaction.reader import Reader
 from anticipation_ros.interaction.tracking import Window
 from anticipation_ros.training.interaction_examples import Example
 
-_PROTOTYPES, _ROWS = 64, 3000
+_PROTOTYPES, _ROWS = 128, 3000
 _STRIDE, _SCENES = 5, 400  # Of each example.
 _MARGIN = 0.35  # In log distance, above nearly all that held-out people showed.
 
