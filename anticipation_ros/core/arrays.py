@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from anticipation_ros.core.errors import InputError
 
-Floats = NDArray["np.floating[Any]"]  # NumPy 1.21 cannot subscript a scalar type at run time.
-Ints = NDArray["np.integer[Any]"]
+# In quotes, since NumPy 1.21 cannot subscript a scalar type.
+Floats: TypeAlias = NDArray["np.floating[Any]"]
+Ints: TypeAlias = NDArray["np.integer[Any]"]
 Bools = NDArray[np.bool_]
 Pixels = NDArray[np.uint8]
 
