@@ -8,7 +8,7 @@ import statistics
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any, Literal, NamedTuple
 
@@ -21,7 +21,7 @@ from anticipation_ros.core.history import History
 from anticipation_ros.core.parts import Forecaster, InteractionModel, Segmenter
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.vocabulary import UNKNOWN, Vocabulary
-from anticipation_ros.evaluation.owed import Owing
+from anticipation_ros.evaluation.owed import Owing, WithoutTimelines
 from anticipation_ros.io import topics
 from anticipation_ros.io.bags import Bag
 from anticipation_ros.io.bags.writer import played
@@ -48,10 +48,23 @@ class Source(NamedTuple):
     bag: Bag | None = None
 
 
-class Parts(NamedTuple):
-    segmenter: Segmenter | None
-    interaction: InteractionModel | None
-    forecaster: Forecaster | None
+class Parts:
+    """A model's parts, each loaded only if some recording needs it."""
+
+    def __init__(self, folder: ModelFolder, device: str) -> None:
+        self._folder, self._device = folder, device
+
+    @cached_property
+    def segmenter(self) -> Segmenter | None:
+        return self._folder.segmenter(self._device)
+
+    @cached_property
+    def interaction(self) -> InteractionModel | None:
+        return self._folder.interaction(self._device)
+
+    @cached_property
+    def forecaster(self) -> Forecaster | None:
+        return self._folder.forecaster(self._device)
 
     @property
     def vocabulary(self) -> Vocabulary | None:
@@ -65,7 +78,7 @@ def load_parts(path: str, model_hash: str, device: str) -> Parts:
     folder = ModelFolder.open(path)
     if folder.hash != model_hash:
         raise InputError(f"the model {path} was replaced while it was being scored")
-    return Parts(folder.segmenter(device), folder.interaction(device), folder.forecaster(device))
+    return Parts(folder, device)
 
 
 def drive_of(source: Source, parts: Parts, settings: PipelineSettings) -> Drive:
@@ -73,13 +86,13 @@ def drive_of(source: Source, parts: Parts, settings: PipelineSettings) -> Drive:
     recording, bag = source
     if parts.vocabulary is None or not recording.activities:
         return ""
-    segmenter = parts.segmenter if settings.perception.use_segmenter else None
-    if segmenter and getattr(recording, _STREAMS[segmenter.source]):
+    held = [kind for kind, stream in _STREAMS.items() if getattr(recording, stream)]
+    segmenter = parts.segmenter if held and settings.perception.use_segmenter else None
+    if segmenter and segmenter.source in held:
         return segmenter.source
     if bag and bag.matched([topics.EVENTS]):
         return "events"
-    held = [kind for kind, stream in _STREAMS.items() if getattr(recording, stream)]
-    if segmenter and held:
+    if segmenter:
         raise InputError(
             f"{bag.path if bag else recording.name} has {' and '.join(held)}, but the model's "
             f"segmenter reads {segmenter.source}: train one on this input, or set use_segmenter "
@@ -114,9 +127,10 @@ class Playback:
     def through(
         self, parts: Parts, folder: ModelFolder, settings: PipelineSettings, drive: Drive
     ) -> Iterator[tuple[int, Forecast]]:
+        interaction = parts.interaction if self.recording.scenes else None
         pipeline = Pipeline(
             segmenter=parts.segmenter if drive in _STREAMS else None,
-            interaction=parts.interaction if self.recording.scenes else None,
+            interaction=interaction and WithoutTimelines(interaction),
             forecaster=parts.forecaster and Owing(parts.forecaster),
             endings=folder.endings,
             model_hash=folder.hash,

@@ -66,7 +66,7 @@ def _played(job: Job, sources: Sequence[Source], notes: list[str]) -> list[tuple
                 "raise it in a --params-file"
             )
     planned = [(source, drive_of(source, parts, job.settings)) for source in sources]
-    fine = [s for s in sources if parts.interaction and s.recording.scenes]
+    fine = [s for s in sources if s.recording.scenes and parts.interaction]
     if not any(drive for _, drive in planned) and not any(s.recording.sub_activities for s in fine):
         raise InputError(
             f"the model {job.model.path} has no part that the labels of "
