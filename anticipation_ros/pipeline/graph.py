@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from anticipation_ros.core.clock import to_ns
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.forecast import Forecast
-from anticipation_ros.core.history import History
+from anticipation_ros.core.history import Account, History, Span
 from anticipation_ros.core.outlook import Outlook
 from anticipation_ros.core.parts import Forecaster, InteractionModel, Segmenter
 from anticipation_ros.pipeline.forecast import ForecastStage
@@ -46,7 +48,7 @@ class Pipeline:
         outputs: list[Output] = []
         for stage in (self.perception, self.interaction):
             for result in stage.push(value, now_ns):
-                outputs += [result, *self.forecast.push(result, stage.now_ns)]
+                outputs += [result, *self.forecast.push(_as_sent(result), stage.now_ns)]
         return outputs
 
     def refuse(self, kind: type, error: InputError) -> None:
@@ -59,7 +61,7 @@ class Pipeline:
         outputs: list[Output] = []
         for stage in (self.perception, self.interaction):
             for result in stage.tick(now_ns):
-                outputs += [result, *self.forecast.push(result, now_ns)]
+                outputs += [result, *self.forecast.push(_as_sent(result), now_ns)]
         return [*outputs, *self.forecast.tick(now_ns)]
 
     def play(self, arrivals: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Output]]:
@@ -67,6 +69,18 @@ class Pipeline:
         for now_ns, value in with_ticks(arrivals):
             for output in self.tick(now_ns) if value is None else self.push(value, now_ns):
                 yield now_ns, output
+
+
+def _as_sent(result: History | Outlook) -> History | Outlook:
+    """Round a history to float32 as its message does: the last digits can change what is drawn."""
+    if isinstance(result, Outlook):
+        return result
+    accounts = []
+    for weight, spans in result.accounts:
+        weight, *lengths_s = array("f", [weight, *(span.duration_s for span in spans)])
+        rounded = (Span(s.activity, n, s.certain) for s, n in zip(spans, lengths_s, strict=True))
+        accounts.append(Account(weight, tuple(rounded)))
+    return replace(result, accounts=tuple(accounts))
 
 
 def with_ticks(arrivals: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
