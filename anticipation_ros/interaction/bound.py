@@ -33,7 +33,7 @@ class Trace(NamedTuple):
     y: Tensor  # (steps, batch, entities, classes)
     posterior_z: Gaussian  # (steps, batch, entities, latent)
     z: Tensor
-    memory: Memory  # After the last step.
+    memories: list[Memory]  # After each step.
 
 
 class Terms(NamedTuple):
@@ -60,6 +60,7 @@ def infer(network: Svrnn, batch: list[Steps], *, sample: bool, gumbel: bool) -> 
         for steps, classes in zip(batch, network.architecture.classes, strict=True)
     ]
     rows: list[list[tuple[Tensor, ...]]] = [[], []]
+    kept: list[list[Memory]] = [[], []]
     for t in range(len(batch[0].x)):
         for index, context in enumerate(network.contexts(memories)):
             entity, steps, x = network.entities[index], batch[index], by_step[index][t]
@@ -74,12 +75,13 @@ def infer(network: Svrnn, batch: list[Steps], *, sample: bool, gumbel: bool) -> 
             z = q.mean + q.log_sd.exp() * torch.randn_like(q.mean) if sample else q.mean
             memory = entity.remember(memories[index], x.gates, y, z)
             memories[index] = Memory(*(part * steps.present[t, ..., None] for part in memory))
+            kept[index].append(memories[index])
             rows[index].append((context, logits, y, *q, z))
     traces = []
-    for row, last, memory in zip(rows, network.contexts(memories), memories, strict=True):
+    for row, last, history in zip(rows, network.contexts(memories), kept, strict=True):
         contexts, logits, y, mean, log_sd, z = map(torch.stack, zip(*row, strict=True))
         contexts = torch.cat([contexts, last[None]])
-        traces.append(Trace(contexts, logits, y, Gaussian(mean, log_sd), z, memory))
+        traces.append(Trace(contexts, logits, y, Gaussian(mean, log_sd), z, history))
     return traces
 
 

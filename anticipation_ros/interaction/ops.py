@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = Any  # Of NumPy or torch, as the operations in use have it.
+_ZERO = np.zeros((), np.float32)
 
 
 class Ops:
@@ -30,7 +31,7 @@ class Ops:
         return y
 
     def relu(self, x: Array) -> Array:
-        return np.maximum(x, 0)
+        return np.maximum(x, _ZERO)
 
     def dropout(self, x: Array) -> Array:
         return x
@@ -40,23 +41,22 @@ class Ops:
         return odds / odds.sum(axis=-1, keepdims=True)
 
     def join(self, parts: Sequence[Array]) -> Array:
-        """Concatenate along the last axis. The other axes are the first part's."""
-        joined = np.empty((*parts[0].shape[:-1], sum(p.shape[-1] for p in parts)), np.float32)
-        start = 0
-        for part in parts:
-            joined[..., start : (start := start + part.shape[-1])] = part
-        return joined
+        """Concatenate along the last axis. The second of two parts may have a single entity."""
+        first, last = parts[0], parts[-1]
+        if first.shape[:-1] != last.shape[:-1]:
+            parts = first, last.repeat(first.shape[-2], axis=-2)
+        return np.concatenate(parts, axis=-1)
 
     def split(self, x: Array, count: int) -> Sequence[Array]:
         size = x.shape[-1] // count
         return [x[..., index * size : (index + 1) * size] for index in range(count)]
 
-    def lstm(self, gates: Array, cell: Array) -> tuple[Array, Array]:
-        """Return the hidden state and the cell, from the four gates' inputs side by side."""
-        # One tanh serves all four, since sigmoid(2 a) = (1 + tanh(a)) / 2.
-        enter, keep, show, fresh = self.split(self.tanh(gates), 4)
-        cell = 0.5 * ((1 + keep) * cell + (1 + enter) * fresh)
-        return (0.5 + 0.5 * show) * self.tanh(cell), cell
+    def gate(self, x: Array) -> Array:
+        """sigmoid(2 x)"""
+        y = np.tanh(x)
+        y += 1
+        y *= 0.5
+        return y
 
     def total(self, x: Array) -> Array:
         """Sum over the entities, which is the last axis but one."""

@@ -28,7 +28,6 @@ class Architecture:
     multi_entity: bool = True  # False: the SVRNN, whose entities do not see each other.
     # Two additions to the paper. A sum grows with every idle object in view, and a peak does not.
     peak_pooling: bool = False
-    shortcut: bool = False  # h also holds x's encoding as it is, unfiltered by the gates.
     exchanges: int = 0  # Layers that mix the entities' encodings before they are used.
 
     def layers(self) -> dict[str, tuple[int, int]]:
@@ -51,7 +50,7 @@ class Architecture:
                 "p_z": (narrow, 2 * self.latent),
                 "p_x.h": (context + y + self.latent, width),
                 "p_x": (width, x),
-                "lstm.x": (width, (4 + self.shortcut) * self.memory),
+                "lstm.x": (width, 4 * self.memory),
                 "lstm.h": (self.memory + y + self.latent, 4 * self.memory),
             }
             layers.update({f"{entity}.{name}": size for name, size in sizes.items()})
@@ -116,11 +115,10 @@ class Entity:
 
     def remember(self, memory: Memory, gates: Array, y: Array, z: Array) -> Memory:
         """h_t = LSTM(h_{t-1}, x_t, y_t, z_t): Figure 2c."""
-        own = self.layer("lstm.h", memory.hidden, _loud(y), z)
-        if (size := own.shape[-1]) == gates.shape[-1]:
-            return Memory(*self._ops.lstm(own + gates, memory.cell))
-        hidden, cell = self._ops.lstm(own + gates[..., :size], memory.cell)
-        return Memory(hidden + gates[..., size:], cell)
+        gates = gates + self.layer("lstm.h", memory.hidden, _loud(y), z)
+        enter, keep, show, fresh = self._ops.split(self._ops.gate(gates), 4)
+        cell = keep * memory.cell + enter * (2 * fresh - 1)  # tanh(a) = 2 sigmoid(2 a) - 1
+        return Memory(show * self._ops.tanh(cell), cell)
 
     def soon(self, context: Array) -> Array:
         """The logit that an object at rest is handled within the window. Not in the paper."""

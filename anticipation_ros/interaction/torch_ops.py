@@ -17,6 +17,7 @@ class TorchOps(Ops):
     def __init__(self, device: str = "cpu", dropout_rate: float = 0.0) -> None:
         self.device = device
         self.dropout_rate = dropout_rate
+        self._masks = torch.zeros(0)
 
     def array(self, values: NDArray[Any]) -> Array:
         return torch.tensor(values, dtype=torch.float32, device=self.device)
@@ -26,7 +27,7 @@ class TorchOps(Ops):
         return values
 
     def linear(self, x: Array, weight: Array, bias: Array) -> Array:
-        return x @ weight + bias
+        return (x @ weight).add_(bias)
 
     def relu(self, x: Array) -> Array:
         return x.relu()
@@ -34,9 +35,15 @@ class TorchOps(Ops):
     def dropout(self, x: Array) -> Array:
         if not self.dropout_rate:
             return x
-        # Several times faster on a CPU than torch's own, which draws Bernoulli numbers.
-        kept = 1 - self.dropout_rate
-        return x * torch.rand_like(x).lt_(kept).div_(kept)
+        # Drawing masks anew would take a tenth of the training time, so they are cut from a stock.
+        if len(self._masks) < (needed := 2 * x.numel() + 1):
+            kept = 1 - self.dropout_rate
+            self._masks = torch.rand(2 * needed, device=self.device).lt_(kept).div_(kept)
+        start = int(torch.randint(len(self._masks) - x.numel(), ()))
+        return x * self._masks[start : start + x.numel()].view(x.shape)
+
+    def gate(self, x: Array) -> Array:
+        return (2 * x).sigmoid()
 
     def softmax(self, x: Array) -> Array:
         return x.softmax(dim=-1)

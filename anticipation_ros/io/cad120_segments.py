@@ -32,6 +32,7 @@ class Segmented(NamedTuple):
 
     video: str
     subject: str
+    task: str  # The high-level activity, such as having_meal. It is never an input.
     human: Floats  # (steps, 1190)
     objects: Floats  # (steps, objects, 1020)
     sub_activities: Ints  # (steps,)
@@ -39,7 +40,11 @@ class Segmented(NamedTuple):
 
 
 def read_segmented(path: Path) -> list[Segmented]:
-    videos = []
+    videos, tasks = [], {}
+    for file in path.glob("annotations/*/*/labeling.txt"):
+        with reading(file):
+            lines = file.read_text(encoding="utf-8").split()
+        tasks.update({line.partition(",")[0]: file.parent.name for line in lines})
     for video, subject in progress(read_subjects(path).items(), "Reading segments"):
         # The data set's index files miss some segments, so the files are walked.
         names = (path / _FOLDER / f"{video}_{step}.txt" for step in count(1))
@@ -47,7 +52,8 @@ def read_segmented(path: Path) -> list[Segmented]:
         if not steps:
             raise InputError(f"{path / _FOLDER} holds no segment of the video {video}")
         with reading(path / _FOLDER / video):
-            videos.append(Segmented(video, subject, *map(np.stack, zip(*steps, strict=True))))
+            fields = map(np.stack, zip(*steps, strict=True))
+            videos.append(Segmented(video, subject, tasks[video], *fields))
     return videos
 
 

@@ -88,10 +88,11 @@ def fit_network(
     with seeded(seed) as random:
         weights = _initial_weights(architecture, device)
         network = Svrnn(architecture, weights, TorchOps(device, recipe.dropout))
+        noise = TorchOps(device, recipe.input_dropout)
         descend(
             list(weights.values()),
             recipe,
-            lambda: _loss(network, draw(recipe.batch, random), recipe, random, device),
+            lambda: _loss(network, draw(recipe.batch, random), recipe, random, noise),
         )
     return {name: network.ops.numpy(weight) for name, weight in weights.items()}
 
@@ -143,12 +144,12 @@ def _emphasis(labels: torch.Tensor, balance: float) -> torch.Tensor:
 
 
 def _loss(
-    network: Svrnn, batch: Batch, recipe: Recipe, random: np.random.Generator, device: str
+    network: Svrnn, batch: Batch, recipe: Recipe, random: np.random.Generator, noise: TorchOps
 ) -> torch.Tensor:
+    device = noise.device
     shown = random.random(batch.labels[0].shape) >= recipe.hidden_share
     shown &= random.random((shown.shape[1], 1)) >= recipe.blind_share
     clean = _steps(batch, shown[:-1], device)
-    noise = TorchOps(device, recipe.input_dropout)
     noisy = [steps._replace(x=noise.dropout(steps.x)) for steps in clean]
     traces = infer(network, noisy, sample=True, gumbel=recipe.gumbel)
     alphas = network.architecture.features  # As in the authors' code: the size of the input.

@@ -49,7 +49,7 @@ METHODS = {
     "svrnn": _PAPER._replace(architecture=replace(_PAPER.architecture, multi_entity=False)),
     "me-svrnn": _PAPER,
     "default": Method(
-        Architecture((), _COUNTS, 128, 48, 4, peak_pooling=True, shortcut=True, exchanges=1),
+        Architecture((), _COUNTS, 128, 48, 4, peak_pooling=True, exchanges=1),
         Recipe(
             updates=250,
             batch=16,

@@ -48,10 +48,15 @@ def confusion(truth: Ints, predicted: Ints, classes: int) -> Ints:
     return np.bincount(pairs, minlength=classes**2).reshape(classes, classes)
 
 
-def macro_f1(counts: Ints | Floats) -> float:
-    """Return the mean F1, 0 to 1, of the classes that occur in a `confusion` or are predicted."""
+def macro_f1(counts: Ints | Floats, without: int | None = None) -> float:
+    """Return the mean F1, 0 to 1, of the classes that occur in a `confusion` or are predicted.
+
+    The class `without` has no part in the mean, but mistaking it for another still counts.
+    """
     sizes = counts.sum(axis=0) + counts.sum(axis=1)
     used = sizes > 0
+    if without is not None:
+        used[without] = False
     return float((2 * counts.diagonal()[used] / sizes[used]).mean()) if used.any() else math.nan
 
 

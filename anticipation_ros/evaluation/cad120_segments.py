@@ -1,0 +1,172 @@
+"""Table I's protocol: leave one subject out, with a step for each labelled segment."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy.special import softmax
+
+from anticipation_ros.core.arrays import Floats, Ints
+from anticipation_ros.core.metrics.interaction import confusion, macro_f1
+from anticipation_ros.evaluation.cache import Arrays, cached
+from anticipation_ros.evaluation.cad120_generation import SAMPLES, generate
+from anticipation_ros.interaction.svrnn import Svrnn
+from anticipation_ros.io.cad120_segments import Segmented
+from anticipation_ros.training.interaction_network import Batch, predict, seeded
+from anticipation_ros.training.interaction_segments import (
+    CLASSES,
+    METHODS,
+    fit_segments,
+    fit_srnn,
+    inputs,
+    targets,
+    to_batch,
+    with_fewer_labels,
+)
+
+MEMBERS = 3  # Of the default.
+COLUMNS = (0, 2, 1, 3)  # Table I's order, of the fields of `Logits`.
+_FEWER_LABELS_UPDATES = 150
+_SOURCES = (
+    *(f"interaction/{name}.py" for name in ("svrnn", "bound", "srnn", "torch_ops")),
+    *("training/interaction_network.py", "training/interaction_segments.py"),
+    *("evaluation/cad120_segments.py", "evaluation/cad120_generation.py"),
+)
+
+
+class Fold(NamedTuple):
+    subject: str
+    train: Sequence[Segmented]
+    test: Sequence[Segmented]
+
+
+class Guesses(NamedTuple):
+    """A method's labels for one fold: `<run>.<field>` is (samples, steps, videos, entities).
+
+    The runs are `samples`, `past_labels` and `final`, which has a single sample.
+    """
+
+    fold: Fold
+    arrays: Arrays
+
+    def confusions(self, run: str) -> list[list[Ints]]:
+        """Return those of each sample, in each of Table I's columns."""
+        truths = targets(to_batch(self.fold.test))
+        return [
+            [
+                confusion(truths[field].ravel(), sample.ravel(), len(CLASSES[field // 2]))
+                for sample in self.arrays[f"{run}.{field}"].astype(int)
+            ]
+            for field in COLUMNS
+        ]
+
+    def rows(self) -> Iterator[tuple[object, ...]]:
+        """Yield subject, video, step, entity, task, truth and prediction, of the final run."""
+        for field, truths in enumerate(targets(to_batch(self.fold.test))):
+            names, task = CLASSES[field // 2], ("detection", "anticipation")[field % 2]
+            for column, step, slot in np.argwhere(truths.swapaxes(0, 1) >= 0).tolist():
+                at = step, column, slot
+                where = self.fold.subject, self.fold.test[column].video, step + 1
+                said = names[self.arrays[f"final.{field}"][0][at]]
+                yield *where, slot + 1 if field > 1 else "human", task, names[truths[at]], said
+
+
+def subject_folds(videos: Sequence[Segmented]) -> list[Fold]:
+    return [
+        Fold(s, [v for v in videos if v.subject != s], [v for v in videos if v.subject == s])
+        for s in sorted({video.subject for video in videos})
+    ]
+
+
+def table_row(
+    folds: Sequence[Guesses], run: str, score: Callable[[Ints], float] = macro_f1
+) -> list[float]:
+    """Average a score over the samples and then the folds, in percent."""
+    scores = [[np.mean(list(map(score, column))) for column in g.confusions(run)] for g in folds]
+    return [100 * float(value) for value in np.mean(scores, axis=0)]
+
+
+def run_method(name: str, fold: Fold, seed: int, cache: Path) -> Guesses:
+    def compute() -> Arrays:
+        method = METHODS["me-svrnn" if name == "s-rnn" else name]
+        train, test = (inputs(method, videos, fold.train) for videos in (fold.train, fold.test))
+        batch = to_batch(test)
+        if name == "s-rnn":
+            flat = [torch.tensor(x).flatten(1, 2) for x in batch.x]
+            outputs = zip(fit_srnn(train, seed)(flat), targets(batch), strict=True)
+            return _labels(
+                "final", [[y.detach().numpy().reshape(*t.shape, -1) for y, t in outputs]]
+            )
+        count = MEMBERS if name == "default" else 1
+        networks = [fit_segments(method, train, seed * MEMBERS + n) for n in range(count)]
+        with seeded(seed) as random:
+            samples = [_chances(networks[0], batch, sample=True) for _ in range(SAMPLES)]
+            if name == "default":
+                final, told = (
+                    [_chances(network, batch, past_labels=told) for network in networks]
+                    for told in (False, True)
+                )
+                told = [_mean(told)]
+            else:
+                final = samples
+                told = [
+                    _chances(networks[0], batch, sample=True, past_labels=True) for _ in samples
+                ]
+            return {
+                **_labels("samples", samples),
+                **_labels("final", [_mean(final)]),
+                **_labels("past_labels", told),
+                **generate(networks[0], batch, random),
+            }
+
+    return Guesses(
+        fold, cached(cache, f"{name}-{fold.subject}", _key(fold, seed), _SOURCES, compute)
+    )
+
+
+def run_with_fewer_labels(
+    share: float, unlabelled: bool, fold: Fold, seed: int, cache: Path
+) -> Guesses:
+    """One briefly trained default network. Without `unlabelled`, Eq. 1 has no L^U."""
+
+    def compute() -> Arrays:
+        method = METHODS["default"]
+        weight = method.recipe.unlabelled_weight * unlabelled
+        recipe = replace(method.recipe, updates=_FEWER_LABELS_UPDATES, unlabelled_weight=weight)
+        train, test = (inputs(method, videos, fold.train) for videos in (fold.train, fold.test))
+        train = with_fewer_labels(train, share, seed)
+        network = fit_segments(method._replace(recipe=recipe), train, seed)
+        return _labels("final", [_chances(network, to_batch(test))])
+
+    name = f"labels-{100 * share:.0f}-{'with' if unlabelled else 'without'}-{fold.subject}"
+    return Guesses(fold, cached(cache, name, _key(fold, seed), _SOURCES, compute))
+
+
+def _chances(network: Svrnn, batch: Batch, **how: bool) -> list[Floats]:
+    return [softmax(logits, axis=-1) for logits in predict(network, batch, **how)[0][:4]]
+
+
+def _mean(samples: Sequence[Sequence[Floats]]) -> list[Floats]:
+    return [np.mean(field, axis=0) for field in zip(*samples, strict=True)]
+
+
+def _labels(run: str, samples: Sequence[Sequence[Floats]]) -> Arrays:
+    """The last class is the end, which can be anticipated but is never there to be detected."""
+    return {
+        f"{run}.{index}": np.stack(field)[..., : None if index % 2 else -1].argmax(-1).astype("u1")
+        for index, field in enumerate(zip(*samples, strict=True))
+    }
+
+
+def _key(fold: Fold, seed: int) -> tuple[str, int]:
+    digest = hashlib.sha256()
+    for video in (*fold.train, *fold.test):
+        for array in (video.human, video.objects, video.sub_activities, video.affordances):
+            digest.update(array.tobytes())
+    return digest.hexdigest(), seed

@@ -1,0 +1,241 @@
+"""The live model on CAD-120's box tracks: leave one subject out, through the node's own session."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from anticipation_ros.core.arrays import Floats, Ints
+from anticipation_ros.core.body import hands_among
+from anticipation_ros.core.clock import to_s
+from anticipation_ros.core.metrics.anticipation import brier, calibration_error, reliability
+from anticipation_ros.core.metrics.interaction import confusion, handled, macro_f1, resting_among
+from anticipation_ros.core.outlook import Outlook
+from anticipation_ros.core.parts import Stored
+from anticipation_ros.core.recording import Recording
+from anticipation_ros.core.scene import Scene
+from anticipation_ros.core.vocabulary import UNKNOWN
+from anticipation_ros.evaluation.cache import Arrays, cached
+from anticipation_ros.interaction.beliefs import LOOK_AHEAD_S, WINDOW_S
+from anticipation_ros.interaction.model import TrackModel
+from anticipation_ros.interaction.restore import restore
+from anticipation_ros.progress import progress
+from anticipation_ros.training.interaction import fit_interaction
+from anticipation_ros.training.interaction_examples import indices_at, object_labels, paced_scenes
+from anticipation_ros.training.job import Options
+
+LEADS_S = (0.0, 0.5, 1.0, 1.5)  # Before the hand arrives.
+TIMELINE_TIMES_S = (2.0, 5.0, 10.0, 18.0)
+NAMERS = ("ours", "nearest box", "nearest centre")
+_FITTING = (
+    *(f"interaction/{n}.py" for n in ("svrnn", "bound", "features", "tracking", "reader")),
+    *(f"training/interaction{n}.py" for n in ("", "_[bcefn]*")),
+    "core/body.py",
+)
+_PLAYING = ("interaction/*.py", "evaluation/cad120_tracks.py", *_FITTING)
+
+
+class Played(NamedTuple):
+    """One fold. `labels` has a row for each label: video, step, entity, ahead, truth, said.
+
+    Entity 0 is the human, and the others count through a recording's labelled objects.
+    """
+
+    test: Sequence[Recording]
+    names: tuple[Sequence[str], Sequence[str]]  # Of the human and of objects. Last: no answer.
+    arrays: Arrays
+
+    def rows(self) -> Iterator[tuple[object, ...]]:
+        """Yield subject, video, step, entity, task, truth and prediction."""
+        for video, step, entity, ahead, truth, said in self.arrays["labels"].tolist():
+            recording, names = self.test[video], self.names[entity > 0]
+            who, task = (
+                ("human", *recording.affordances)[entity],
+                ("detection", "anticipation")[ahead],
+            )
+            yield recording.person, recording.name, step + 1, who, task, names[truth], names[said]
+
+    def f1(self) -> list[float]:
+        """In Table I's columns. Giving no answer is a miss."""
+        _, _, entity, ahead, truth, said = self.arrays["labels"].T
+        cells = [
+            (objects, ((entity > 0) == objects) & (ahead == a))
+            for a in (0, 1)
+            for objects in (0, 1)
+        ]
+        return [_f1(truth[rows], said[rows], len(self.names[objects])) for objects, rows in cells]
+
+
+def run_fold(recordings: Sequence[Recording], subject: str, seed: int, cache: Path) -> Played:
+    train = [r for r in recordings if r.person != subject]
+    test = [r for r in recordings if r.person == subject]
+
+    def fit() -> Arrays:
+        _, config, weights = fit_interaction(train, Options(seed=seed)).part.store()
+        return {**weights, "config": np.frombuffer(json.dumps(config).encode(), np.uint8)}
+
+    key = _digest(recordings), seed
+    weights = cached(cache, f"tracks-model-{subject}", key, _FITTING, fit)
+    model = restore(Stored("default", json.loads(weights["config"].tobytes()), weights), "cpu")
+    arrays = cached(
+        cache, f"tracks-{subject}", key, _PLAYING, lambda: _play(model, train, test, seed)
+    )
+    return Played(test, ((*model.sub_activities, UNKNOWN), (*model.affordances, UNKNOWN)), arrays)
+
+
+def summarise(folds: Sequence[Played]) -> dict[str, Any]:
+    """F1 is the mean of the folds, in percent. The rest is pooled."""
+    pooled = {k: np.concatenate([f.arrays[k] for f in folds]) for k in folds[0].arrays}
+    leads, claims = pooled["leads"], {when: pooled[f"handled_{when}"].T for when in ("now", "soon")}
+    return {
+        "f1": {fold.test[0].person: fold.f1() for fold in folds},
+        "hold_f1": np.mean([_f1(*f.arrays["hold"].T, len(f.names[0])) for f in folds]),
+        "unanswered": 100 * pooled["unanswered"].mean(),
+        "handled": {
+            when: [
+                np.square(p - true).mean(),
+                true.var(),
+                calibration_error(reliability(p, true > 0)),
+            ]
+            for when, (p, true) in claims.items()
+        },
+        "reaches": len(leads),
+        "named": {
+            namer: [*(100 * (lead >= s).mean() for s in LEADS_S), np.median(np.maximum(lead, 0))]
+            for namer, lead in zip(NAMERS, leads.T, strict=True)
+        },
+        "timelines": dict(
+            zip(
+                ("ours", "frequencies", "hold"),
+                np.nanmean(pooled["timelines"], 0).tolist(),
+                strict=True,
+            )
+        ),
+    }
+
+
+def _play(
+    model: TrackModel, train: Sequence[Recording], test: Sequence[Recording], seed: int
+) -> Arrays:
+    names, parts = model.sub_activities, defaultdict(list)
+    seconds = [
+        sum(s.duration_s for r in train for s in r.sub_activities if s.activity == n) for n in names
+    ]
+    for video, recording in enumerate(progress(test, "Playing the held-out tracks")):
+        scenes, session = paced_scenes(recording), model.start(seed)
+        outlooks = [session.step(scene) for scene in scenes]
+        times_s = np.array([to_s(scene.stamp_ns - recording.origin_ns) for scene in scenes])
+        arrays = {
+            **_labels(recording, video, times_s, outlooks),
+            **_objects(recording, times_s, scenes, outlooks),
+            "timelines": _timelines(recording, times_s, outlooks, np.divide(seconds, sum(seconds))),
+        }
+        for name, array in arrays.items():
+            parts[name].append(array)
+    return {name: np.concatenate(arrays) for name, arrays in parts.items()}
+
+
+def _labels(
+    recording: Recording, video: int, times_s: Floats, outlooks: Sequence[Outlook]
+) -> Arrays:
+    first, steps = outlooks[0], np.arange(len(outlooks))
+    person = np.array([(o.detected, o.anticipated) for o in outlooks])  # (steps, 2, classes)
+    things = np.array([(o.objects_detected, o.objects_anticipated) for o in outlooks])
+    ids = [thing.id for thing in first.objects]  # A video lists the same tracks in every frame.
+    entities = [(recording.sub_activities, first.sub_activities, person)] + [
+        (segments, first.affordances, things[:, :, ids.index(name)])
+        for name, segments in recording.affordances.items()
+    ]
+    blocks = []
+    for entity, (segments, names, chances) in enumerate(entities):
+        for ahead in (0, 1):
+            truth = indices_at(segments, times_s + ahead * LOOK_AHEAD_S, names)
+            columns = video, steps, entity, ahead, truth, _best(chances[:, ahead])
+            blocks.append(np.column_stack(np.broadcast_arrays(*columns)))
+    labels = np.concatenate(blocks)
+    return {
+        "labels": labels[labels[:, 4] >= 0],
+        "hold": np.column_stack([blocks[1][:, 4], blocks[0][:, 5]]),
+        "unanswered": np.isnan(person[:, 0, 0]),
+    }
+
+
+def _objects(
+    recording: Recording, times_s: Floats, scenes: Sequence[Scene], outlooks: Sequence[Outlook]
+) -> Arrays:
+    """Score the chances of handling, and how long before a hand arrives its object is named."""
+    ids = scenes[0].objects.ids
+    chances = np.array([[(t.handled_now, t.handled_soon) for t in o.objects] for o in outlooks])
+    labels, arrays = object_labels(recording, scenes, resting_among(outlooks[0].affordances)), {}
+    for column, (when, window_s) in enumerate((("now", 0.0), ("soon", WINDOW_S))):
+        truth = np.column_stack([handled(labels.get(name, ()), times_s, window_s) for name in ids])
+        known = (truth >= 0) & ~np.isnan(chances[..., column])
+        arrays[f"handled_{when}"] = np.column_stack([chances[known, column], truth[known]])
+    scores = np.concatenate([chances[None, ..., 1], -np.stack([_distances(s) for s in scenes], 1)])
+    named = np.where(np.isnan(scores).all(-1), -1, np.nan_to_num(scores, nan=-np.inf).argmax(-1))
+    leads = [
+        [_lead_s(choices == ids.index(name), times_s, segment.end_s) for choices in named]
+        for name, segments in recording.affordances.items()
+        for segment in segments
+        if segment.activity == "reachable"
+    ]
+    return {**arrays, "leads": np.reshape(leads, (-1, len(NAMERS)))}
+
+
+def _distances(scene: Scene) -> Floats:
+    """Return (2, objects): from the nearer hand to each box, and to its centre."""
+    hands = scene.human.positions[hands_among(scene.human.names), None]
+    offsets = np.abs(hands - scene.objects.centers)
+    centres = np.linalg.norm(offsets, axis=-1)
+    # Of two boxes that both hold the hand, the one whose centre is nearer wins.
+    boxes = (
+        np.linalg.norm(np.maximum(offsets - scene.objects.sizes / 2, 0), axis=-1) + centres / 1e3
+    )
+    return np.asarray(np.fmin.reduce([boxes, centres], axis=1))
+
+
+def _lead_s(right: Any, times_s: Floats, arrival_s: float) -> float:
+    """For how long before the arrival the answer has been right without a break; -1: it is wrong."""
+    right = right[times_s < arrival_s]
+    if not right[-1]:
+        return -1.0
+    return float(arrival_s - times_s[max(np.flatnonzero(~right), default=-1) + 1])
+
+
+def _timelines(
+    recording: Recording, times_s: Floats, outlooks: Sequence[Outlook], frequencies: Floats
+) -> Floats:
+    """Return (cuts, 3, times) Brier scores: the timelines', the frequencies', the detection's."""
+    names, ahead_s, scores = outlooks[0].sub_activities, np.array(TIMELINE_TIMES_S), []
+    for time_s, outlook in list(zip(times_s, outlooks, strict=True))[::3]:
+        if outlook.timelines:
+            shares = np.zeros((len(ahead_s), len(names)))
+            for weight, _, segments in outlook.timelines:
+                shares[range(len(ahead_s)), indices_at(segments, ahead_s - 1e-3, names)] += weight
+            truth = indices_at(recording.sub_activities, time_s + ahead_s, names)
+            rivals = np.broadcast_arrays(shares, frequencies, outlook.detected)
+            scores.append([np.where(truth >= 0, brier(rival, truth), np.nan) for rival in rivals])
+    return np.reshape(scores, (-1, 3, len(ahead_s)))
+
+
+def _best(chances: Floats) -> Ints:
+    return np.where(np.isnan(chances[:, 0]), chances.shape[1], chances.argmax(axis=1))
+
+
+def _f1(truth: Ints, said: Ints, classes: int) -> float:
+    return 100 * macro_f1(confusion(truth, said, classes), without=-1)
+
+
+def _digest(recordings: Sequence[Recording]) -> str:
+    digest = hashlib.sha256()
+    for r in recordings:
+        first = next(r.scenes()) if r.scenes else None
+        facts: Mapping[str, object] = {**vars(r), "scenes": first}
+        digest.update(repr(facts).encode())
+    return digest.hexdigest()
