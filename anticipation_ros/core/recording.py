@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from anticipation_ros.core.observations import Features, Image
+from anticipation_ros.core.parts import Source
 from anticipation_ros.core.scene import Scene
 from anticipation_ros.core.timeline import Segment
 
@@ -35,6 +37,10 @@ class Recording:
     scenes: Callable[[], Iterator[Scene]] | None = None
     # Changes whenever the images do, so that what is computed from them can be cached. Empty: don't.
     fingerprint: str = ""
+
+    def stream(self, source: Source) -> Callable[[], Iterator[Any]] | None:
+        """The stream that a segmenter of this source reads."""
+        return {"features": self.features, "images": self.images, "tracks": self.scenes}[source]
 
     @property
     def duration_s(self) -> float:

@@ -57,12 +57,14 @@ class RnnHmm:
     def start(self) -> Viterbi:
         return Viterbi(self)
 
-    def decode_offline(self, inputs: Floats) -> tuple[Span, ...]:
-        """Return the best path through a whole recording, (frames, inputs), that ends a transcript."""
+    def decode_offline(self, inputs: Floats) -> list[str]:
+        """Label all of (frames, inputs) by the best path that ends where the grammar may."""
         viterbi, period_s = self.start(), 1 / self.rate_hz
         for index, frame in enumerate(inputs):
             viterbi.step(frame, index * period_s, period_s)
-        return viterbi.finished(len(inputs) * period_s)
+        spans = viterbi.finished(len(inputs) * period_s)
+        labels = [span.activity for span in spans for _ in range(round(span.duration_s / period_s))]
+        return [UNKNOWN] * (len(inputs) - len(labels)) + labels  # An account's length is capped.
 
     def keep(self) -> Kept:
         weights = {**self.gru._asdict(), **self.chains._asdict(), **self.grammar._asdict()}

@@ -106,12 +106,15 @@ class Session:
         self._turned_s: float | None = None  # Since when the frames have belied the status.
 
     def push(self, observation: Image | Features | Scene) -> Recognition:
-        descriptor = self._describe(observation)
+        return self.read(observation.stamp_ns, self._describe(observation))
+
+    def read(self, stamp_ns: int, descriptor: Floats | None) -> Recognition:
+        """Take a frame that is already described, or None for one with nothing to see."""
         if descriptor is None:
-            return self.step(observation.stamp_ns, None)
+            return self.step(stamp_ns, None)
         inputs, strangeness = self._segmenter.projection(descriptor[None])
         usual = (strangeness <= self._segmenter.projection.limits).all()
-        return self.step(observation.stamp_ns, inputs[0] if usual else None)
+        return self.step(stamp_ns, inputs[0] if usual else None)
 
     def step(self, stamp_ns: int, inputs: Floats | None) -> Recognition:
         """Take a frame that is already projected, or None for a strange one."""

@@ -20,7 +20,6 @@ from anticipation_ros.training.segmenter_descriptors import (
     choose_rate_hz,
     choose_reader,
     choose_source,
-    stream,
 )
 from anticipation_ros.training.segmenter_examples import prepare
 from anticipation_ros.training.segmenter_paper import fit_paper
@@ -37,7 +36,7 @@ class FittedSegmenter(Fitted[OnlineSegmenter]):
 def fit_segmenter(recordings: Sequence[Recording], options: Options) -> FittedSegmenter:
     labelled = [recording for recording in recordings if recording.activities]
     source = choose_source(labelled, options)
-    usable = [recording for recording in labelled if stream(recording, source)]
+    usable = [recording for recording in labelled if recording.stream(source)]
     vocabulary = Vocabulary(sorted({s.activity for r in usable for s in r.activities}))
     device = resolve_device(options.device, gains_from_gpu=False)
     rate_hz = choose_rate_hz(usable, source)

@@ -29,11 +29,11 @@ from anticipation_ros.training.segmenter_network import (
     train_lstm,
 )
 
-_PATIENCES_S = (0.1, 0.2, 0.35, 0.55, 0.8)
-_EDIT_WORTH = 0.35  # A point of edit score, in points of accuracy.
+_PATIENCES_S = (0.1, 0.2, 0.35, 0.5)
+_EDIT_WORTH = 0.2  # A point of edit score, in points of accuracy.
 # Held-out accuracy within this range raises the suspicion that features flatter from 0 to 1.
 _SUSPICIOUS = (0.7, 0.9)
-_FLATTERY = 0.9  # The level of hardship that then stands for a new person.
+_FLATTERY = 0.7  # The level of hardship that then stands for a new person.
 _FRAMES_TUNED = 25_000
 
 

@@ -19,17 +19,17 @@ from anticipation_ros.core.clock import NS_PER_S, Pace
 from anticipation_ros.core.errors import InputError, UnreadableError
 from anticipation_ros.core.parts import Source
 from anticipation_ros.core.recording import Recording
-from anticipation_ros.core.scene import Scene, TrackFormat
 from anticipation_ros.io.atomic import staged
 from anticipation_ros.perception.camera import ImageReader
 from anticipation_ros.perception.images import picture_of
 from anticipation_ros.perception.readers import FeatureReader, Reader
 from anticipation_ros.perception.tracks import TrackReader
+from anticipation_ros.training.interaction_examples import common_format
 from anticipation_ros.training.job import Options
 
 MOST_RATE_HZ = 5.0
 _CACHE_BYTES = 20e9  # Some 40 hours of video. What was used longest ago goes first.
-_STREAMS: dict[Source, str] = {"features": "features", "images": "images", "tracks": "scenes"}
+_PREFERRED: tuple[Source, ...] = ("features", "images", "tracks")
 
 
 class Frames(NamedTuple):
@@ -38,15 +38,10 @@ class Frames(NamedTuple):
     seen: Bools  # (frames,). False: there was nothing to describe, and the row is zeros.
 
 
-def stream(recording: Recording, source: Source) -> Callable[[], Iterator[Any]] | None:
-    found: Callable[[], Iterator[Any]] | None = getattr(recording, _STREAMS[source])
-    return found
-
-
 def choose_source(recordings: Sequence[Recording], options: Options) -> Source:
     asked = options.source or ("images" if options.backbone else None)
-    for source in _STREAMS:
-        if asked in (None, source) and any(stream(r, source) for r in recordings):
+    for source in _PREFERRED:
+        if asked in (None, source) and any(r.stream(source) for r in recordings):
             return source
     raise InputError(f"no labelled recording has {asked or 'images, features or tracks'}")
 
@@ -70,8 +65,8 @@ def choose_reader(recordings: Sequence[Recording], source: Source, options: Opti
         if not (size := max(sizes, key=sizes.count)):
             raise InputError("the feature vectors are empty")
         return FeatureReader(size)
-    samples = [list(_paced(_all(r, source), Pace(0.5))) for r in recordings]
-    return TrackReader.fit(_track_format([s for scenes in samples for s in scenes]), samples)
+    samples = {r: list(_paced(_all(r, source), Pace(0.5))) for r in recordings}
+    return TrackReader.fit(common_format(samples), samples.values())
 
 
 def described(
@@ -140,22 +135,9 @@ def _describe(recording: Recording, reader: Reader, rate_hz: float) -> Frames:
 
 
 def _all(recording: Recording, source: Source) -> Iterator[Any]:
-    frames = stream(recording, source)
+    frames = recording.stream(source)
     return frames() if frames else iter(())
 
 
 def _paced(frames: Iterator[Any], pace: Pace) -> Iterator[Any]:
     return (frame for frame in frames if pace.admits(frame.stamp_ns))
-
-
-def _track_format(scenes: Sequence[Scene]) -> TrackFormat:
-    humans = [scene.human for scene in scenes if scene.human.present]
-    if not humans:
-        raise InputError("the tracks show no person")
-    objects = next((scene.objects for scene in scenes if scene.objects.ids), None)
-    return TrackFormat(
-        humans[0].positions.shape[1],
-        tuple(dict.fromkeys(name for human in humans for name in human.names)),
-        len(humans[0].features),
-        objects.features.shape[1] if objects else 0,
-    )
