@@ -128,10 +128,11 @@ def _told(outcome: Trained | LeftOut) -> str:
     from anticipation_ros.training.model import LeftOut
 
     if isinstance(outcome, LeftOut):
-        return f"Left out the {outcome.part} model: {outcome.reason}."
+        return f"Left out the {outcome.part} part: {outcome.reason}."
     card = outcome.entry.card
+    count = card["recordings"]
     people = f" of {card['people']} people" if card["people"] > 1 else ""
-    lines = [f"Trained the {outcome.part} model on {card['recordings']} recordings{people}."]
+    lines = [f"Trained the {outcome.part} part on {count} recording{'s' * (count != 1)}{people}."]
     width = max(map(len, card["scores"]), default=0)
     lines += [f"  {name:<{width}}  {score:.3g}" for name, score in card["scores"].items()]
     return "\n".join(lines)

@@ -67,7 +67,8 @@ class Needs:
             fit = _fit("interaction", surveys, [topics.HUMAN], self.interaction.rate_hz)
             if fit.fits and any(s.role == topics.OBJECTS for s in surveys):
                 objects = _fit("interaction", surveys, [topics.OBJECTS])
-                fit = objects._replace(reason=f"{fit.reason}; {objects.reason}")
+                both = objects.reason.replace("it reads", f"{fit.reason}, with")
+                fit = objects._replace(reason=both)
             yield fit
         if self.forecaster and driven:
             yield Fit("forecaster", True, "the segmenter drives it")
