@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from anticipation_ros.core.errors import InputError, UnreadableError
 from anticipation_ros.core.history import History
+from anticipation_ros.core.marks import marks
 from anticipation_ros.core.parts import Part
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.devices import resolve_device
@@ -126,4 +127,5 @@ def _card(
         "seed": options.seed,
         "scores": {name: round(float(score), 4) for name, score in fitted.scores.items()},
         "verdict": fitted.verdict,
+        "marks": " ".join(sorted(marks(recordings))),  # By which `evaluate` knows them again.
     }
