@@ -34,10 +34,12 @@ def _shifts(seed: int) -> Floats:
     return np.random.default_rng(seed).random((_ROWS, _PER_SEGMENT))
 
 
-def uniforms(seed: int, segment: int, rollouts: Ints) -> Floats:
+@lru_cache(maxsize=64)
+def uniforms(seed: int, segment: int, rollouts: int) -> Floats:
     """Return (3, rollouts) numbers inside (0, 1): for a length, an activity and a component."""
-    points = _strides()[segment, :, None] * rollouts + _shifts(seed)[segment, :, None]
-    result: Floats = (points - np.floor(points)) * (1 - 2 * _EDGE) + _EDGE
+    points = _strides()[segment, :, None] * np.arange(rollouts) + _shifts(seed)[segment, :, None]
+    result: Floats = (points % 1 * (1 - 2 * _EDGE) + _EDGE).astype(np.float32)
+    result.flags.writeable = False
     return result
 
 

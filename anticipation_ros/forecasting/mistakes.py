@@ -59,12 +59,12 @@ class Corrector:
             fits[span] /= fits[span].sum(axis=1, keepdims=True)
 
         older = [Pasts.of(r.activities[:-spans], r.lengths_s[:-spans], norms) for r in runs]
-        pasts, rollouts = Pasts.stack(older).take(of), np.arange(len(of))
+        pasts = Pasts.stack(older).take(of)
         current, elapsed_s = pasts.labels[:, 0].copy(), np.zeros(len(of))
         begun = np.zeros(len(of), bool)
         for span in range(spans):
             # Counted back from now, so that the newest span always meets the same numbers.
-            uniform = uniforms(seed, MAX_SEGMENTS + spans - 1 - span, rollouts)[0]
+            uniform = uniforms(seed, MAX_SEGMENTS + spans - 1 - span, len(of))[0]
             drawn = pick(self._follows[current] * fits[span, of], uniform)
             real = lengths_s[span, of] >= 0
             changed = real & (drawn != current)
@@ -116,7 +116,7 @@ class Precedents:
             np.arange(len(_MOMENTS)), self._activities[segments[:, :-1]]
         ].mean(1)
 
-        uniform = uniforms(seed, MAX_SEGMENTS, np.arange(len(trust)))[1]
+        uniform = uniforms(seed, MAX_SEGMENTS, len(trust))[1]
         # In order of the activity under way, so that a small change of weights moves few draws far.
         order = np.argsort(self._activities[segments[:, -1]], kind="stable")
         chosen = np.zeros(len(trust), int)

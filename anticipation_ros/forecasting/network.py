@@ -38,6 +38,15 @@ def shapes(activities: int) -> dict[str, tuple[int, ...]]:
     }
 
 
+def folded(learnt: Weights) -> dict[str, Array]:
+    """Add to each table what all of its rows share, which is learnt from far fewer examples."""
+    weights = dict(learnt)
+    weights["next_after"] = weights["next_after"] + weights.pop("next_bias")
+    weights["again"] = weights["again"] + weights.pop("again_shared")
+    weights["length_bias"] = weights["length_bias"] + weights.pop("length_shared")
+    return weights
+
+
 def unchanged(hidden: Array) -> Array:
     return hidden
 
@@ -61,10 +70,9 @@ def next_logits(
     """Return (N, A + 1) scores for the next segment's activity; the last is the task's end."""
     count = weights["again"].shape[1]
     logits = dropout(code[:, :HIDDEN].clip(0)) @ weights["next"]
-    logits += weights["next_after"][labels[:, 1]] + weights["next_bias"]
+    logits += weights["next_after"][labels[:, 1]]
     logits += features[:, 2 * count, None] * weights["next_paused"]
-    # Having done an activity bears on doing it again. What all share is learnt from few examples.
-    again = weights["again"] + weights["again_shared"]
+    again = weights["again"]  # Having done an activity bears on doing it again.
     logits[:, :count] += features[:, :count] * again[0] + features[:, count : 2 * count] * again[1]
     return logits
 
@@ -82,5 +90,4 @@ def length_outputs(
         hidden @ weights["length"]
         + features[:, -SCALARS:] @ weights["length_scalars"]
         + weights["length_bias"][activity]
-        + weights["length_shared"]
     )

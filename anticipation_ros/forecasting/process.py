@@ -66,7 +66,7 @@ class Process:
             barred = stated & np.column_stack([pasts.spent > 0, np.zeros(count, bool)])
         done = (pasts.spent > 0) | stated[:-1]
 
-        uniform, for_activity, for_component = uniforms(seed, 0, alive)
+        uniform, for_activity, for_component = uniforms(seed, 0, count)
         code, features = self._encode(pasts)
         if current.max() == over:
             first = self._masses(pasts, code, features, stated | (labels == over))
@@ -81,7 +81,8 @@ class Process:
         while len(going := (needed_s >= 0).nonzero()[0]):
             if len(going) < len(alive):
                 alive, pasts, needed_s = alive[going], pasts.take(going), needed_s[going]
-            for_length, for_activity, for_component = uniforms(seed, len(columns), alive)
+            numbers = uniforms(seed, len(columns), count)
+            for_length, for_activity, for_component = numbers.take(alive, axis=1)
             code, features = self._encode(pasts)
             # Past a skipped step, what was shown before it must not follow itself.
             ruled_out = None if barred is None else barred[alive] | (shown[alive, None] == labels)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -85,8 +87,7 @@ class Digest:
         self._next_starts = first[self._to[first] != over]
 
         self._shown, self._stands_for = cover(rollouts, sampling)
-        names = (*vocabulary.names, None)
-        self._shown_names = [[names[a] for a in row] for row in labels[self._shown].tolist()]
+        self._shown_names = np.array((*vocabulary.names, None), object)[labels[self._shown]]
         self._shown_after_s = after_s[self._shown]
 
     def forecast(
@@ -129,22 +130,19 @@ class Digest:
     def _timelines(
         self, left_s: Floats, elapsed_s: Floats, weights: Floats
     ) -> tuple[Timeline, ...]:
-        horizon_s, timelines = self._sampling.horizon_s, []
-        for weight, names, start_s, ends_s in zip(
-            np.bincount(self._stands_for, weights).tolist(),
-            self._shown_names,
-            (-elapsed_s[self._shown]).tolist(),
-            (self._shown_after_s + left_s[self._shown, None]).tolist(),
-            strict=True,
-        ):
-            segments = []
-            for name, end_s in zip(names, ends_s, strict=True):
-                if name is None or start_s > horizon_s:
-                    break
-                segments.append(Segment(name, start_s, end_s - start_s))
-                start_s = end_s
-            timelines.append(Timeline(min(1.0, weight), start_s <= horizon_s, tuple(segments)))
-        return tuple(sorted(timelines, key=lambda timeline: -timeline.weight))
+        ends_s = self._shown_after_s + left_s[self._shown, None]  # (timelines, S)
+        starts_s = np.column_stack([0 - elapsed_s[self._shown], ends_s[:, :-1]])
+        begun = starts_s <= self._sampling.horizon_s
+        real = begun & (ends_s < np.inf)
+        names, starts_s = self._shown_names[real].tolist(), starts_s[real]
+        segments = map(Segment, names, starts_s.tolist(), (ends_s[real] - starts_s).tolist())
+        timelines = map(
+            Timeline,
+            np.minimum(np.bincount(self._stands_for, weights), 1).tolist(),
+            (begun & ~real).any(axis=1).tolist(),
+            [tuple(islice(segments, count)) for count in real.sum(axis=1).tolist()],
+        )
+        return tuple(sorted(timelines, key=attrgetter("weight"), reverse=True))
 
 
 def _quantiles(activities: Ints, times_s: Floats, masses: Floats, count: int) -> Floats:

@@ -88,7 +88,6 @@ def fit_process(runs: Sequence[Run], count: int, seed: int) -> dict[str, Floats]
 
     fixed = {"log_s": norms.log_s, "spread": norms.spread, "possible": _possible(runs, count)}
     learnt = {name: w.requires_grad_() for name, w in _tensors(_initial(count, rng)).items()}
-    weights = {**learnt, **_tensors(fixed)}
     evidence = max(size, _LEAST_EVIDENCE)
     groups = [{"params": [learnt[n]], "weight_decay": p / evidence} for n, p in _PRECISIONS.items()]
     optimiser = torch.optim.Adam(groups, fused=True)
@@ -101,10 +100,12 @@ def fit_process(runs: Sequence[Run], count: int, seed: int) -> dict[str, Floats]
         for group in optimiser.param_groups:
             group["lr"] = _LEARNING_RATE * min(1, 2 * (1 - update / updates))
         rows = torch.randint(len(examples.log_s), (min(_BATCH, 4 * size),), generator=generator)
+        weights = network.folded({**learnt, **_tensors(fixed)})
         which, how_long = losses(weights, Examples(*(c[rows] for c in examples)), dropout=dropout)
         optimiser.zero_grad()
         (which + how_long).mean().backward()
         optimiser.step()
+    weights = network.folded({**learnt, **_tensors(fixed)})
     # Weights that no example touches decay to subnormal numbers, which are very slow to multiply.
     return {name: (w * (w.abs() > 1e-6)).detach().numpy() for name, w in weights.items()}
 
