@@ -15,6 +15,7 @@ from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.status import Status
 from anticipation_ros.evaluation.owed import settled
+from anticipation_ros.pipeline.feed import SKEW_NS
 
 STEP_S = 1.0
 SILENT = "SILENT"  # No forecast has come yet, or they have stopped coming.
@@ -93,5 +94,6 @@ def timed(
     """Give arrivals in seconds from time 0. They never go back, or precede their own stamp."""
     newest_ns = 0
     for arrival_ns, forecast in arrivals:
-        newest_ns = max(newest_ns, arrival_ns, forecast.stamp_ns)
+        one_clock = forecast.stamp_ns - arrival_ns <= SKEW_NS
+        newest_ns = max(newest_ns, arrival_ns, forecast.stamp_ns if one_clock else 0)
         yield to_s(newest_ns - origin_ns), forecast

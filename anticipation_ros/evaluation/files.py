@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,8 +17,11 @@ _LEDGER = ".anticipation-evaluate"
 
 
 def check_destination(folder: Path) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, and a report is a folder: choose another path")
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file, and a report is a folder: choose another path")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"{nearest} cannot be written to: choose another path")
     written = _ledger(folder)
     for file in (folder / name for name in FILES):
         if file.is_symlink() or (file.exists() and not (file.is_file() and _sum(file) in written)):

@@ -11,9 +11,11 @@ from typing import NamedTuple
 import joblib
 
 from anticipation_ros.core.clock import to_ns
+from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.timeline import Timeline
+from anticipation_ros.evaluation.arrivals import recorded
 from anticipation_ros.evaluation.cuts import Cut, Listener, timed
 from anticipation_ros.evaluation.long_range import LongRange
 from anticipation_ros.evaluation.owed import settled
@@ -81,7 +83,7 @@ def score_all(job: Job, sources: Sequence[tuple[Source, Drive]], jobs: int) -> l
 def score(job: Job, source: Source, drive: Drive, *, bar: bool = False) -> Outcome:
     playback = Playback(source)
     if drive == "recorded":
-        arrivals = playback.recorded()
+        arrivals = recorded(source.bag, playback.notes) if source.bag else iter(())
     else:
         arrivals = playback.through(job.parts(), job.model, job.settings, drive)
     labels = replace(playback.recording, images=None, features=None, scenes=None, recognised=())
@@ -113,6 +115,7 @@ def score(job: Job, source: Source, drive: Drive, *, bar: bool = False) -> Outco
             named = {segment.activity for segment in labels.activities}
             outcome.unknown_labels |= named.difference(cut.forecast.activities)
     outcome.short.close()
+    outcome.notes += source.bag.damage if source.bag else ()
     return outcome
 
 
@@ -123,6 +126,11 @@ def _asking(
     for arrival_s, forecast in arrivals:
         if forecast.ok and arrival_s >= 0:
             forecast = settled(forecast)
+            if question.lead_s >= forecast.horizon_s:
+                raise InputError(
+                    f"a lead of {question.lead_s:g} s is beyond the forecasts' horizon_s "
+                    f"of {forecast.horizon_s:g}"
+                )
             now_ns = outcome.recording.origin_ns + to_ns(arrival_s)
             probability = forecast.starts_within(question.activity, question.lead_s, now_ns)
             outcome.signal.extend((arrival_s, probability))

@@ -22,6 +22,9 @@ _FROM_THE_STAGE = ("stamp_ns", "session_start_ns", "model_hash", "health", "shor
 class _Owed(Forecast):
     draw: Callable[[], Forecast] | None = None
 
+    def __post_init__(self) -> None:
+        """Its arrays are those of one blank forecast, and need not be checked each time."""
+
 
 class Owing:
     """A forecaster whose forecasts are blank until they are `settled`."""

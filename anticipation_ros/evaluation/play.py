@@ -1,33 +1,30 @@
-"""Brings one recording's forecasts about: through the pipeline, or from what its bag holds."""
+"""Plays one recording through the nodes' pipeline."""
 
 from __future__ import annotations
 
 import heapq
 import math
-import statistics
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from anticipation_ros.core.clock import to_ns, to_s
+from anticipation_ros.core.clock import to_ns
 from anticipation_ros.core.errors import InputError, MismatchError
 from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.history import History
 from anticipation_ros.core.parts import Forecaster, InteractionModel, Segmenter
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.vocabulary import UNKNOWN, Vocabulary
+from anticipation_ros.evaluation.arrivals import Faulty, arrivals
 from anticipation_ros.evaluation.owed import Owing, WithoutTimelines
 from anticipation_ros.io import topics
 from anticipation_ros.io.bags import Bag
 from anticipation_ros.io.bags.writer import played
 from anticipation_ros.io.model_folder import ModelFolder
-from anticipation_ros.io.topics import Topic
-from anticipation_ros.pipeline.feed import JUMP_NS, SKEW_NS
 from anticipation_ros.pipeline.graph import Pipeline
 from anticipation_ros.pipeline.settings import PipelineSettings
 
@@ -112,18 +109,6 @@ class Playback:
             self.recording = replace(self._given, origin_ns=origin_ns)
         self.notes: list[str] = []
 
-    def recorded(self) -> Iterator[tuple[int, Forecast]]:
-        if self._bag is None:
-            return
-        faulty, fault = 0, None
-        for arrival_ns, value in self._messages([topics.FUTURE_ACTIVITIES]):
-            if isinstance(value, Forecast):
-                yield arrival_ns, value
-            else:
-                faulty, fault = faulty + 1, value.error
-        if faulty:
-            self.notes.append(f"{faulty} messages on future_activities were dropped: {fault}")
-
     def through(
         self, parts: Parts, folder: ModelFolder, settings: PipelineSettings, drive: Drive
     ) -> Iterator[tuple[int, Forecast]]:
@@ -165,16 +150,18 @@ class Playback:
                 step if step.activity in vocabulary else step._replace(activity=UNKNOWN)
                 for step in self.recording.activities
             )
-            labels = replace(self.recording, activities=steps, **_NO_STREAMS)
+            origin_ns = self.recording.origin_ns or 1  # A simulator's 0 would be taken for unset.
+            labels = replace(self.recording, activities=steps, origin_ns=origin_ns, **_NO_STREAMS)
             streams.append(_at_their_stamps(labels))
         if self._bag:
-            streams.append(self._messages([t for t in topics.INPUTS if t.value in heard]))
+            wanted = [topic for topic in topics.INPUTS if topic.value in heard]
+            streams.append(arrivals(self._bag, wanted, self.notes))
         else:
             used = {_STREAMS.get(drive), "scenes"}
             unused: dict[str, Any] = {name: None for name in _STREAMS.values() if name not in used}
             streams.append(_at_their_stamps(replace(self._given, activities=(), **unused)))
         for arrival_ns, value in heapq.merge(*streams, key=lambda arrival: arrival[0]):
-            if isinstance(value, _Faulty):
+            if isinstance(value, Faulty):
                 pipeline.refuse(*value)
             else:
                 yield arrival_ns, value
@@ -191,47 +178,9 @@ class Playback:
             now_ns = max(now_ns, arrival_ns)
             yield arrival_ns, value
 
-    def _messages(self, wanted: Collection[Topic]) -> Iterator[tuple[int, Any]]:
-        bag = self._bag
-        assert bag is not None
-        kinds = {name: topic.value for name, topic in bag.matched(wanted).items()}
-        # An event may be dated back, so it tells the time only if nothing else does.
-        clocks = {name for name, kind in kinds.items() if kind is not topics.EVENTS.value}
-        skew_ns = _skew_ns(bag, [t for t in wanted if t is not topics.EVENTS or not clocks])
-        if skew_ns:
-            self.notes.append(
-                f"the stamps are {abs(to_s(skew_ns)):.0f} s off the recorder's clock, so messages "
-                "are taken to arrive at their stamps and no delay is seen"
-            )
-        follows, newest_ns = bool(skew_ns), 0
-        known = len(bag.damage)
-        for message in bag.messages(wanted):
-            if follows and message.topic in clocks and (message.stamp_ns or 0) > newest_ns:
-                # A simulator's clock need not run at the recorder's rate.
-                newest_ns = message.stamp_ns or 0
-                skew_ns = message.receive_ns - newest_ns
-            try:
-                value = message.value()
-            except InputError as error:
-                value = _Faulty(kinds[message.topic], error)
-            yield message.receive_ns - skew_ns, value
-        self.notes += bag.damage[known:]
-
-
-class _Faulty(NamedTuple):
-    kind: type
-    error: InputError
-
 
 def _at_their_stamps(recording: Recording) -> Iterator[tuple[int, Any]]:
     return ((value.stamp_ns, value) for value in played(recording)[1])
-
-
-def _skew_ns(bag: Bag, wanted: Collection[Topic]) -> int:
-    """Return from the stamps' clock to the recorder's, or 0 if they are one clock."""
-    delays_ns = (m.receive_ns - stamp_ns for m in bag.messages(wanted) if (stamp_ns := m.stamp_ns))
-    delay_ns = statistics.median_low(list(islice(delays_ns, 25)) or [0])
-    return 0 if -JUMP_NS <= delay_ns <= SKEW_NS else delay_ns
 
 
 def _recognition(forecast: Forecast, history: History) -> Forecast:

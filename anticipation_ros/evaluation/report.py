@@ -32,7 +32,8 @@ def write_report(result: Result, folder: Path) -> dict[str, Any]:
         text = json.dumps(content, indent=1, allow_nan=False)
         (draft / files.METRICS).write_text(text + "\n", encoding="utf-8")
         write_table(result, draft / files.FORECASTS)
-        (draft / files.REPORT).write_text(_page(result, content["recordings"]), encoding="utf-8")
+        page = _page(result, content["recordings"])
+        (draft / files.REPORT).write_text(page, encoding="utf-8", errors="replace")
     return content
 
 

@@ -60,11 +60,6 @@ def _played(job: Job, sources: Sequence[Source], notes: list[str]) -> list[tuple
         if parts.forecaster is None:
             raise InputError(f"the model {job.model.path} has no forecaster to ask")
         parts.forecaster.vocabulary.index(job.question.activity)
-        if job.question.lead_s >= (horizon_s := job.settings.forecast.horizon_s):
-            raise InputError(
-                f"a lead of {job.question.lead_s:g} s needs a horizon_s above {horizon_s:g}: "
-                "raise it in a --params-file"
-            )
     planned = [(source, drive_of(source, parts, job.settings)) for source in sources]
     fine = [s for s in sources if s.recording.scenes and parts.interaction]
     if not any(drive for _, drive in planned) and not any(s.recording.sub_activities for s in fine):

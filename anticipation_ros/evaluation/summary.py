@@ -229,4 +229,4 @@ def _causes(outcomes: Sequence[Outcome]) -> list[Cause]:
 
 
 def _measured(metrics: dict[str, float]) -> dict[str, float]:
-    return {name: round(value, 6) for name, value in metrics.items() if not math.isnan(value)}
+    return {name: round(value, 6) for name, value in metrics.items() if math.isfinite(value)}

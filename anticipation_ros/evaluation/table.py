@@ -20,7 +20,7 @@ def write_table(result: Result, path: Path) -> None:
     said = said if result.job.question else said[:-1]
     short = _SHORT if "sub_activity_accuracy" in result.metrics else ()
     per_horizon = [f"{n}_{f'{h}s' if h else 'now'}" for h in horizons_s for n in _PER_HORIZON]
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["recording", "time_s", *said, *per_horizon, *short])
         for outcome in result.outcomes:

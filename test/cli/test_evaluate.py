@@ -4,20 +4,23 @@ import re
 import shutil
 from dataclasses import replace
 from html.parser import HTMLParser
+from itertools import islice
 
+import numpy as np
 import pytest
 from forecasts import milk_or_sugar
+from kitchen import FEATURE_SIZE
 
 from anticipation_ros import api
 from anticipation_ros.cli.main import main
 from anticipation_ros.core.clock import to_ns
-from anticipation_ros.core.marks import marks
 from anticipation_ros.core.observations import Event, EventKind
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.status import Health, Reason, Status
 from anticipation_ros.core.timeline import Segment
 from anticipation_ros.evaluation.scores import score_forecasts
 from anticipation_ros.io.bags import write_bag, write_recording
+from anticipation_ros.io.datasets import load_dataset
 from anticipation_ros.io.model_folder import ModelFolder, save_model
 from anticipation_ros.simulation.kitchen import ORIGIN_NS, inputs, simulate
 
@@ -53,9 +56,9 @@ def bag_of(path, run, *more, late_s=0.0, sensors=True):
     return path
 
 
-def model_of(path, *parts, card=None):
+def model_of(path, *parts):
     shipped = ModelFolder.open()
-    entries = {part: shipped.entry(part)._replace(card=card or {}) for part in parts}
+    entries = {part: shipped.entry(part) for part in parts}
     return save_model(path, entries, shipped.endings).path
 
 
@@ -167,7 +170,7 @@ def test_a_bag_without_the_segmenters_input_is_refused(evaluate, tmp_path):
     assert "has features, but the model's segmenter reads images" in evaluate(bag, code=2)
 
 
-def test_vectors_of_another_size_are_named_and_score_nothing(evaluate, feature_model, tmp_path):
+def test_vectors_of_another_size_are_refused(evaluate, feature_model, tmp_path):
     bag = bag_of(tmp_path / "bag", replace(short_run(feature_size=4), images=None, scenes=None))
     error = evaluate(bag, model=feature_model, code=2)
     assert "bag does not fit the model" in error and "frame_features" in error
@@ -206,13 +209,45 @@ def test_a_model_of_one_part_is_scored_on_that_part(
     assert metrics[present] > 0.4 and absent not in metrics
 
 
-def test_scoring_a_renamed_training_recording_warns(evaluate, tmp_path):
-    run = replace(short_run(), images=None, scenes=None)
-    model = model_of(tmp_path / "model", "forecaster", card={"marks": " ".join(marks([run]))})
-    write_recording(run, tmp_path / "bags/renamed")
-    write_recording(replace(short_run(1), images=None, scenes=None), tmp_path / "bags/new")
-    warning = evaluate(tmp_path / "bags", model=model)["warnings"][0]
+def test_scoring_a_renamed_training_recording_warns(evaluate, table, tmp_path, capsys):
+    assert main(["train", str(table), "--out", str(tmp_path / "model")]) == 0
+    capsys.readouterr()
+    (table / "labels.csv").write_text(TABLE.replace("one", "renamed").replace("9,16", "9,17"))
+    warning = evaluate(table, model=tmp_path / "model")["warnings"][0]
     assert "trained on 1 of the 2 scored recordings (renamed)" in warning
+
+
+def test_a_data_set_of_features_and_its_converted_bag_score_alike(evaluate, feature_model, table):
+    run = short_run(feature_size=FEATURE_SIZE)
+    rows = [f"one,{s.start_s:.1f},{s.end_s:.1f},{s.activity}" for s in run.activities]
+    (table / "labels.csv").write_text("\n".join([TABLE.split()[0], *rows]))
+    np.save(table / "one.npy", [frame.vector for frame in islice(run.features(), 60)])
+    direct = evaluate(table, "--fps", 5, model=feature_model)
+    write_recording(load_dataset(table, fps=5).recordings[0], table.parent / "bag")
+    assert evaluate(table.parent / "bag", model=feature_model)["metrics"] == direct["metrics"]
+    assert (
+        direct["recordings"][0]["input"] == "features" and direct["metrics"]["accuracy_now"] > 0.5
+    )
+
+
+def test_a_bag_cut_short_is_scored_as_far_as_it_goes_and_says_so(evaluate, bags, tmp_path):
+    file = next(shutil.copytree(bags / "run0", tmp_path / "bag").glob("*.mcap"))
+    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    result = evaluate(tmp_path / "bag")
+    assert "cut short" in result["notes"][-1]
+    assert result["metrics"]["stale_s"] > 1 and result["metrics"]["ok_share"] > 0.3
+
+
+def test_a_tracker_on_another_clock_does_not_upset_the_long_range(evaluate, bags, tmp_path):
+    run = short_run()
+    with write_bag(tmp_path / "bag") as bag:
+        bag.write(run)
+        for value in bag_values(run):
+            ahead_ns = 0 if isinstance(value, api.Image) else to_ns(900)
+            bag.write(replace(value, stamp_ns=value.stamp_ns + ahead_ns), value.stamp_ns)
+    metrics, usual = evaluate(tmp_path / "bag")["metrics"], evaluate(bags / "run0")["metrics"]
+    assert metrics["ok_share"] == 1
+    assert metrics["brier"] == pytest.approx(usual["brier"], abs=0.05)
 
 
 def recorded_bag(path, first="pour_coffee", late_s=0.0, name_of_person=""):
@@ -242,6 +277,14 @@ def test_recorded_forecasts_count_from_when_they_arrived(evaluate, tmp_path):
     assert metrics["accuracy_now"] == 9 / 20
     assert (metrics["trigger_70_on_time"], metrics["trigger_80_missed"]) == (1, 1)
     assert "not by" in result["warnings"][0]  # Another model made them.
+
+
+def test_a_recorded_forecast_without_probabilities_is_dropped_and_named(evaluate, tmp_path):
+    good = milk_or_sugar(stamp_ns=ORIGIN_NS)
+    faulty = replace(good, time_step_s=0), replace(good, probabilities=good.started_by * np.nan)
+    bag = bag_of(tmp_path / "bag", short_run(), good, *faulty, sensors=False)
+    result = evaluate(bag, "--recorded")
+    assert result["metrics"]["forecasts"] == 1 and "2 messages" in result["notes"][0]
 
 
 def test_recorded_needs_a_bag_with_forecasts(evaluate, bags):
@@ -292,7 +335,7 @@ def test_bounds_set_the_exit_code_and_the_report_is_still_written(evaluate, tabl
         (["--min", "trigger_50_late=1"], "without --activity"),
         (["--lead", 5], "both --activity and --lead"),
         (["--activity", "pour_mlk", "--lead", 5], "did you mean 'pour_milk'"),
-        (["--activity", "pour_milk", "--lead", 500], "needs a horizon_s above 120"),
+        (["--activity", "pour_milk", "--lead", 500], "beyond the forecasts' horizon_s of 120"),
     ],
 )
 def test_a_mistake_is_one_sentence_and_writes_nothing(evaluate, table, out, options, cause):

@@ -28,7 +28,10 @@ def metrics(tmp_path_factory):
 
 @pytest.mark.timeout(900)
 def test_a_replay_through_the_live_nodes_gives_the_numbers_of_evaluate(metrics):
-    assert metrics("live_report") == pytest.approx(metrics("report"), abs=1e-4)
+    live, offline = metrics("live_report"), metrics("report")
+    # The nodes send a few heartbeats before the bag starts.
+    assert 0 <= live.pop("forecasts") - offline.pop("forecasts") < 10
+    assert live == pytest.approx(offline, abs=1e-4) and len(live) > 50
 
 
 @pytest.mark.timeout(900)
