@@ -35,7 +35,7 @@ def by_horizon(scores: Scores) -> str:
             values = [getattr(score, prefix + metric) for score in rows.values()]
             axes.plot(list(rows), values, label=label, clip_on=False, **style)
         axes.set(title=title, xlabel="time ahead", ylim=(0, top))
-    panels[1].legend(frameon=False, loc="upper left")
+    panels[1].legend(framealpha=0.9, edgecolor="none")
     return _address(figure)
 
 

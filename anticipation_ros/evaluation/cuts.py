@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -50,7 +50,7 @@ class Listener:
         self._recording, self._silence_s = recording, silence_s
         self._duration_s = recording.duration_s
         self.state_s = dict.fromkeys(STATES, 0.0)
-        self.causes: Counter[str] = Counter()  # Seconds not OK, by the reason's name.
+        self.causes: dict[str, float] = defaultdict(float)  # Seconds not OK, by the reason's name.
         self.explanations: dict[str, str] = {}  # The first sentence given for each reason.
         self.forecasts = 0
 

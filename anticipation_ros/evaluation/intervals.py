@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from anticipation_ros.core.arrays import Floats
+from anticipation_ros.core.arrays import Floats, Ints
 from anticipation_ros.core.metrics.bootstrap import interval
 from anticipation_ros.evaluation.long_range import HORIZONS_S, NOTHING, LongRange
 from anticipation_ros.evaluation.outcome import Outcome
@@ -46,7 +46,7 @@ def intervals(outcomes: Sequence[Outcome], scores: Scores) -> dict[str, tuple[fl
     }
 
 
-def _mean(weights: Floats, columns: Floats, sums: Floats) -> float:
+def _mean(weights: Floats, columns: Ints, sums: Floats) -> float:
     columns = columns[sums[_CUTS, columns] > 0]
     return float(np.mean(weights @ sums[:, columns] / sums[_CUTS, columns]))
 
@@ -57,7 +57,7 @@ def _holding(table: LongRange) -> Floats:
 
 def _frequencies(tables: Sequence[LongRange]) -> list[Floats]:
     """Each cut's Brier score, had the pooled class frequencies been said."""
-    briers = [np.zeros(table.truth.shape) for table in tables]
+    briers: list[Floats] = [np.zeros(table.truth.shape) for table in tables]
     for column in range(len(HORIZONS_S)):
         counts = Counter(label for t in tables for label in t.truth[:, column] if label != NOTHING)
         total = max(1, counts.total())

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import heapq
-import math
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -185,17 +183,16 @@ def _at_their_stamps(recording: Recording) -> Iterator[tuple[int, Any]]:
 
 def _recognition(forecast: Forecast, history: History) -> Forecast:
     """With no forecaster, the history gives the activity now, and nothing lies ahead."""
-    weights: Counter[str] = Counter()
-    for weight, spans in history.accounts:
-        weights.update({span.activity: weight for span in spans[-1:]})
-    best, probability = (weights.most_common(1) or [(UNKNOWN, math.nan)])[0]
     blank = Forecast.empty(Vocabulary(history.activities), 0.0, 1.0)
+    now = np.zeros((1, len(blank.activities)))
+    for weight, spans in history.accounts:
+        now[0, blank.vocabulary.index(spans[-1].activity if spans else UNKNOWN)] += weight
     return replace(
         blank,
-        probabilities=np.array([[weights[name] for name in blank.activities]]),
-        started_by=np.zeros((1, len(blank.activities))),
-        current_activity=best,
-        current_probability=probability,
+        probabilities=now,
+        started_by=np.zeros_like(now),
+        current_activity=blank.activities[now.argmax()],
+        current_probability=now.max(),
         stamp_ns=forecast.stamp_ns,
         model_hash=forecast.model_hash,
         health=history.health,

@@ -93,9 +93,9 @@ def _warnings(job: Job, outcomes: Sequence[Outcome]) -> list[str]:
         warnings.append(
             f"the model does not know {some(map(repr, unknown))}, and is always wrong there"
         )
-    if others := sorted({h for o in outcomes for h in o.model_hashes} - {job.model.hash}):
+    if any(outcome.model_hashes - {job.model.hash} for outcome in outcomes):
         warnings.append(
-            f"the forecasts were made by the model {some(others)}, not by {job.model.hash}, "
-            "so it is not known whether that was trained on these recordings"
+            f"the forecasts were made by another model, not by {job.model.hash}, "
+            "so it is not known whether it was trained on these recordings"
         )
     return warnings

@@ -58,7 +58,7 @@ class ShortRangeTable:
         for (name, window_s), claims in self._claims.items():
             times_s, probabilities = np.reshape(claims, (-1, 2)).T
             truth = handled(self._recording.affordances[name], times_s, window_s)
-            cases.append(np.column_stack([probabilities, truth])[truth >= 0])
+            cases.append(np.column_stack([probabilities, truth])[truth >= 0].astype(float))
         self.handled, self._claims = np.concatenate(cases), {}
 
 

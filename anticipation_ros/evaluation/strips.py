@@ -55,7 +55,7 @@ def strips(outcome: Outcome) -> list[Strip]:
         if any(states):
             found.append(strip("not OK", per_cut(states), "status"))
         found += [_futures(futures, span_s) for futures in outcome.futures]
-    if any(outcome.short.said):
+    if recording.sub_activities and any(outcome.short.said):
         found += [
             strip("true sub-activity", recording.sub_activities),
             strip("recognised", per_cut(outcome.short.said)),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -220,12 +220,14 @@ def _gain(score: Score) -> float:
 
 
 def _causes(outcomes: Sequence[Outcome]) -> list[Cause]:
-    seconds: Counter[str] = Counter()
+    seconds: dict[str, float] = defaultdict(float)
     texts: dict[str, str] = {}
     for listener in (o.listener for o in outcomes if o.recording.activities):
-        seconds.update(listener.causes)
+        for reason, spent_s in listener.causes.items():
+            seconds[reason] += spent_s
         texts = listener.explanations | texts
-    return [Cause(reason, total_s, texts[reason]) for reason, total_s in seconds.most_common()]
+    causes = (Cause(reason, total_s, texts[reason]) for reason, total_s in seconds.items())
+    return sorted(causes, key=lambda cause: -cause.seconds)
 
 
 def _measured(metrics: dict[str, float]) -> dict[str, float]:

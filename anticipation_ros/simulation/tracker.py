@@ -46,7 +46,7 @@ class Tracker:
         sizes = np.abs(np.cos(tilts)) * self._sizes + np.abs(np.sin(tilts)) * self._sizes[:, ::-1]
         sizes = random.normal(sizes * pose[body:, NEARNESS, None], self._jitter) * self._scale
         seen = np.flatnonzero(~self._lost[body:])
-        categories = tuple(self._objects[index] for index in seen)
+        categories = tuple(self._objects[index] for index in seen.tolist())
         return Scene(
             Human(stamp_ns, KEYPOINTS, places[:body], confidence, frame_id=FRAME_ID),
             Objects(
