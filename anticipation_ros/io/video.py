@@ -49,7 +49,9 @@ def read_video(path: str | Path) -> Iterator[Image]:
                 if stamp_ns is None or shown_ns > stamp_ns:
                     due_ns = shown_ns
             stamp_ns = due_ns
-            rgb = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
+            rgb = np.rot90(
+                np.asarray(frame.to_ndarray(format="rgb24"), np.uint8), round(frame.rotation / 90)
+            )
             yield Image.from_rgb(stamp_ns, rgb)
 
 

@@ -85,13 +85,20 @@ def test_other_mcap_writers_and_unknown_types_are_read_whole_or_cut(tmp_path, op
     assert numbers(Bag(file))[:150] == list(range(150))
 
 
-def test_damage_in_the_middle_of_an_indexed_file_is_reported(tmp_path, caplog):
-    file = storage_file(bag_of(tmp_path / "bag", features(3000, size=256)))
+def test_damage_in_the_middle_of_an_indexed_file_is_skipped_and_reported(tmp_path, caplog):
+    file = storage_file(bag_of(tmp_path / "bag", features(3000, size=512)))
     content = bytearray(file.read_bytes())
     content[len(content) // 2 : len(content) // 2 + 200_000] = bytes(200_000)
     file.write_bytes(content)
-    assert 500 < len(numbers(Bag(file))) < 3000
+    found = numbers(Bag(file))
+    assert (found[0], found[-1]) == (0, 2999)
+    assert len(found) < 3000
     assert "damaged" in caplog.text
+
+
+def test_chunks_that_overlap_in_time_are_read_in_the_order_received(tmp_path):
+    values = features(2000, size=256)
+    assert numbers(Bag(bag_of(tmp_path / "bag", values[1::2] + values[::2]))) == list(range(2000))
 
 
 def test_messages_still_in_the_write_ahead_log_are_read(tmp_path):

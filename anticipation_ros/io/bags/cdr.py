@@ -64,5 +64,5 @@ def typestore() -> Typestore:
 
 @cache
 def _opens_with_header(type_name: str) -> bool:
-    _, fields = typestore().fielddefs.get(type_name, ((), ()))
+    _, fields = typestore().fielddefs.get(type_name, ([], []))
     return bool(fields) and "std_msgs/msg/Header" in fields[0][1]

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import struct
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from io import BytesIO
+from operator import attrgetter
 from pathlib import Path
 from typing import IO
 
@@ -32,6 +34,8 @@ DAMAGE = (
     OverflowError,
     MemoryError,
 )
+_RECORD_HEAD = 9  # Bytes: a record's opcode and length.
+_RECEIVED = attrgetter("receive_ns")
 
 
 def indexed_counts(file: Path) -> Counter[tuple[str, str]] | None:
@@ -51,21 +55,54 @@ def indexed_counts(file: Path) -> Counter[tuple[str, str]] | None:
 def messages(file: Path, topics: Collection[str] | None, *, indexed: bool) -> Iterator[Message]:
     """Yield what can be read, then raise one of `DAMAGE` if that was not all."""
     with file.open("rb") as stream:
-        if indexed:
-            reader = SeekingReader(stream, validate_crcs=True)
-            for schema, channel, message in reader.iter_messages(topics):
-                yield Message(channel.topic, _type(schema), message.log_time, message.data)
-            return
-        schemas, kinds = {}, {}
-        for record in _records(stream):
-            if isinstance(record, records.Schema):
-                schemas[record.id] = record
-            elif isinstance(record, records.Channel):
-                kinds[record.id] = record.topic, _type(schemas.get(record.schema_id))
-            elif isinstance(record, records.Message):
-                topic, type_name = kinds[record.channel_id]
-                if topics is None or topic in topics:
-                    yield Message(topic, type_name, record.log_time, record.data)
+        yield from (_by_index if indexed else _from_start)(stream, topics)
+
+
+def _by_index(stream: IO[bytes], topics: Collection[str] | None) -> Iterator[Message]:
+    """Unlike the library's own loop, this reads on past a damaged chunk, and sorts quickly."""
+    summary = SeekingReader(stream).get_summary()
+    assert summary and summary.statistics
+    kinds = {
+        key: (channel.topic, _type(summary.schemas.get(channel.schema_id)))
+        for key, channel in summary.channels.items()
+        if topics is None or channel.topic in topics
+    }
+    waiting: list[Message] = []  # Chunks may overlap in time.
+    owed = sum(summary.statistics.channel_message_counts.get(key, 0) for key in kinds)
+    for index in sorted(summary.chunk_indexes, key=attrgetter("message_start_time")):
+        if index.message_index_offsets and kinds.keys().isdisjoint(index.message_index_offsets):
+            continue
+        due = bisect_right(waiting, index.message_start_time, key=_RECEIVED)
+        yield from waiting[:due]
+        del waiting[:due]
+        owed -= due
+        with suppress(*DAMAGE):  # Damage shows in the count, even in a chunk with no checksum.
+            stream.seek(index.chunk_start_offset + _RECORD_HEAD)
+            chunk = records.Chunk.read(ReadDataStream(BytesIO(stream.read(index.chunk_length))))
+            if chunk.uncompressed_size != index.uncompressed_size:
+                continue
+            waiting += [
+                Message(*kinds[record.channel_id], record.log_time, record.data)
+                for record in breakup_chunk(chunk, validate_crc=True)
+                if isinstance(record, records.Message) and record.channel_id in kinds
+            ]
+        waiting.sort(key=_RECEIVED)
+    yield from waiting
+    if owed > len(waiting):
+        raise McapError("there are fewer messages than the index counts")
+
+
+def _from_start(stream: IO[bytes], topics: Collection[str] | None) -> Iterator[Message]:
+    schemas, kinds = {}, {}
+    for record in _records(stream):
+        if isinstance(record, records.Schema):
+            schemas[record.id] = record
+        elif isinstance(record, records.Channel):
+            kinds[record.id] = record.topic, _type(schemas.get(record.schema_id))
+        elif isinstance(record, records.Message):
+            topic, type_name = kinds[record.channel_id]
+            if topics is None or topic in topics:
+                yield Message(topic, type_name, record.log_time, record.data)
 
 
 def _type(schema: records.Schema | None) -> str:

@@ -146,7 +146,7 @@ class Bag:
                     message = message._replace(data=decompressor.decompress(message.data))
                 yield message
         except (*storage.DAMAGE, zstandard.ZstdError):
-            sentence = f"{file} is cut short or damaged; what comes before the fault is read"
+            sentence = f"{file} is cut short or damaged; what can be saved of it is read"
             if sentence not in self.damage:
                 self.damage.append(sentence)
 
