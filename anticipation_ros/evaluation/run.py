@@ -8,6 +8,7 @@ import joblib
 
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.marks import marks
+from anticipation_ros.evaluation import short_range
 from anticipation_ros.evaluation.outcome import Job, Outcome, score_all
 from anticipation_ros.evaluation.play import Drive, Source, drive_of
 from anticipation_ros.evaluation.summary import Result, summarise
@@ -39,6 +40,8 @@ def evaluate(
     jobs = min(jobs or min(joblib.cpu_count(), _MOST_WORKERS), len(planned))
     outcomes = score_all(job, planned, jobs)
     warnings = _warnings(job, outcomes)
+    if trouble := short_range.trouble([outcome.short for outcome in outcomes]):
+        notes.append(trouble)
     for outcome in outcomes:
         notes += [f"in {outcome.recording.name}, {note}" for note in outcome.notes]
     return summarise(job, dataset.name, outcomes, warnings, notes)

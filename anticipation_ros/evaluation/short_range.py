@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from anticipation_ros.core.arrays import Floats
 from anticipation_ros.core.metrics.interaction import confusion, handled, macro_f1
 from anticipation_ros.core.recording import Recording
+from anticipation_ros.core.status import Reason, Status
 from anticipation_ros.core.timeline import labels_at
 from anticipation_ros.core.vocabulary import UNKNOWN
 from anticipation_ros.evaluation.cuts import STEP_S, Cut, cut_times_s
@@ -19,6 +20,7 @@ from anticipation_ros.evaluation.long_range import NOTHING
 from anticipation_ros.evaluation.reliability import share
 
 _TRUE_NOW, _SAID_NOW, _TRUE_AHEAD, _SAID_AHEAD = range(4)
+_OFTEN = 0.1
 
 
 class ShortRangeTable:
@@ -31,13 +33,26 @@ class ShortRangeTable:
         # By object and window: the time of an observation, the probability given then, and so on.
         self._claims: dict[tuple[str, float], array[float]] = defaultdict(lambda: array("d"))
         self.handled: Floats = np.zeros((0, 2))  # A probability, and whether it came true.
+        self.switched_on, self.ok_cuts = False, 0
+        self.troubles: Counter[Reason] = Counter()
+        self.explanations: dict[Reason, str] = {}
 
     @property
     def said(self) -> np.ndarray:
         return self.labels[:, _SAID_NOW]
 
     def add(self, cut: Cut) -> None:
-        if not cut.heard or not (short := cut.heard.short_range).health.has_data:
+        if not cut.heard:
+            return
+        short = cut.heard.short_range
+        # The last word counts: the first forecasts may not have heard yet that it is off.
+        self.switched_on = short.health.reason is not Reason.SWITCHED_OFF
+        if short.health.status is Status.OK:
+            self.ok_cuts += 1
+        else:
+            self.troubles[short.health.reason] += 1
+            self.explanations.setdefault(short.health.reason, short.health.text)
+        if not short.health.has_data:
             return
         row, seen_s = int(cut.time_s / STEP_S), cut.time_s - cut.age_s - short.age_s
         if short.sub_activity != UNKNOWN:
@@ -63,18 +78,30 @@ class ShortRangeTable:
 
 
 def pooled(tables: Sequence[ShortRangeTable]) -> dict[str, float]:
+    tables = [table for table in tables if table.switched_on]
     labels = np.concatenate([np.zeros((0, 4), object), *(table.labels for table in tables)])
-    if not any(labels[:, _SAID_NOW]):  # Nothing ran that could be wrong.
-        labels = labels[:0]
     stated, happened = np.concatenate([np.zeros((0, 2)), *(table.handled for table in tables)]).T
     base_rate = share(happened.sum(), len(happened))
     return {
         **_scores("sub_activity", labels[:, [_TRUE_NOW, _SAID_NOW]]),
         **_scores("sub_activity_ahead", labels[:, [_TRUE_AHEAD, _SAID_AHEAD]]),
         **_scores("hold_sub_activity_ahead", labels[:, [_TRUE_AHEAD, _SAID_NOW]]),
+        "short_range_ok_share": share(sum(table.ok_cuts for table in tables), len(labels)),
         "handled_brier": share(((stated - happened) ** 2).sum(), len(stated)),
         "frequencies_handled_brier": base_rate * (1 - base_rate),
     }
+
+
+def trouble(tables: Sequence[ShortRangeTable]) -> str:
+    """Name the commonest cause, if the short range was often not OK."""
+    tables = [table for table in tables if table.switched_on]
+    troubles = sum((table.troubles for table in tables), Counter[Reason]())
+    part = share(troubles.total(), troubles.total() + sum(table.ok_cuts for table in tables))
+    if not part > _OFTEN:
+        return ""
+    ((reason, _),) = troubles.most_common(1)
+    text = next(table.explanations[reason] for table in tables if reason in table.explanations)
+    return f"the short range was not OK for {part:.0%} of the time: {text or reason.name}"
 
 
 def _scores(name: str, pairs: np.ndarray) -> dict[str, float]:

@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 import pytest
 from forecasts import milk_or_sugar
-from kitchen import FEATURE_SIZE
+from kitchen import FEATURE_SIZE, nobody
 
 from anticipation_ros import api
 from anticipation_ros.cli.main import main
@@ -207,6 +207,17 @@ def test_a_model_of_one_part_is_scored_on_that_part(
 ):
     metrics = evaluate(bags / "run0", model=model_of(tmp_path / "model", part))["metrics"]
     assert metrics[present] > 0.4 and absent not in metrics
+
+
+def test_tracks_that_give_no_outlook_score_nothing_and_the_cause_is_named(evaluate, tmp_path):
+    run = replace(short_run(), images=None, activities=())
+    with write_bag(tmp_path / "bag") as bag:
+        bag.write(run)
+        for track in bag_values(run):
+            bag.write(nobody(track))
+    result = evaluate(tmp_path / "bag")
+    assert result["metrics"]["sub_activity_f1"] == result["metrics"]["short_range_ok_share"] == 0
+    assert "not OK for 100% of the time" in result["notes"][0] and "nobody" in result["notes"][0]
 
 
 def test_scoring_a_renamed_training_recording_warns(evaluate, table, tmp_path, capsys):
