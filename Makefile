@@ -56,7 +56,7 @@ ifndef ROS_DISTRO
 	sys.exit(0 if fits else "Without ROS 2, this needs x86-64 Linux and Python 3.10 to 3.13: source ROS 2, or set PYTHON.")'
 endif
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_OPTIONS) .venv
-	$(BIN)/python -m pip install --no-compile $(PINS) $(LISTS:%=--requirement requirements/%.txt)
+	$(BIN)/python -m pip install $(PINS) $(LISTS:%=--requirement requirements/%.txt)
 	touch $@
 
 $(READY): .venv/.libraries CMakeLists.txt package.xml setup.py pyproject.toml msg \
