@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from anticipation_ros.core.forecast import Forecast
@@ -98,12 +99,14 @@ class _Chart:
         rows = sorted(rows, key=lambda r: (_names(r)[:2], [s.duration_s for s in r.segments]))
         height = _CHART_BOTTOM - _CHART_TOP
         edges = list(accumulate((row.weight * height for row in rows), initial=_CHART_TOP))
-        lanes = list(zip(map(_names, rows), rows, edges, edges[1:], strict=False))
+        paths = [_names(row) for row in rows]
         labels = []
         for depth in range(max((len(row.segments) for row in rows), default=0)):
-            for names, branch in groupby(lanes, key=lambda lane, n=depth + 1: lane[0][:n]):
+            beginnings = (path[: depth + 1] for path in paths)
+            lanes = zip(beginnings, rows, edges, edges[1:], strict=False)
+            for names, branch in groupby(lanes, key=itemgetter(0)):
                 if depth < len(names):
-                    boxes = [self._box(row.segments[depth], *ys) for _, row, *ys in branch]
+                    boxes = [self._box(row.segments[depth], a, b) for _, row, a, b in branch]
                     yield from (box for box in boxes if box.right - box.left >= 0.5)
                     labels += _label(names[-1], boxes)
         yield from labels
