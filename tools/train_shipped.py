@@ -25,7 +25,7 @@ from anticipation_ros.training.job import Options
 from anticipation_ros.training.model import Origin, Trained, beside_kept, train_parts
 
 FIRST_SEED = 1000  # The demo and the tests use lower seeds, which are thereby held out.
-SIMULATED_RUNS = {"segmenter": 60, "interaction": 15}
+SIMULATED_RUNS = {"segmenter": 60, "interaction": 30}
 OPTIONS = {
     "segmenter": Options(backbone="builtin"),
     "interaction": Options(),

@@ -58,7 +58,7 @@ def generate(network: Svrnn, batch: Batch, random: np.random.Generator) -> Array
 def bigram_futures(train: Sequence[Segmented], test: Sequence[Segmented], seed: int) -> Ints:
     counts = np.zeros((len(_NAMES), len(_NAMES)))
     for video in train:
-        np.add.at(counts, (video.sub_activities, [*video.sub_activities[1:], _END]), 1)
+        np.add.at(counts, (video.sub_activities, np.append(video.sub_activities[1:], _END)), 1)
     counts[counts.sum(axis=1) == 0, _END] = 1
     ladder, random = (
         counts.cumsum(axis=1) / counts.sum(axis=1)[:, None],

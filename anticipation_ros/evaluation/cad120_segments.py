@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +20,7 @@ from anticipation_ros.io.cad120_segments import Segmented
 from anticipation_ros.training.interaction_network import Batch, predict, seeded
 from anticipation_ros.training.interaction_segments import (
     CLASSES,
-    METHODS,
+    Method,
     fit_segments,
     fit_srnn,
     inputs,
@@ -30,9 +29,7 @@ from anticipation_ros.training.interaction_segments import (
     with_fewer_labels,
 )
 
-MEMBERS = 3  # Of the default.
 COLUMNS = (0, 2, 1, 3)  # Table I's order, of the fields of `Logits`.
-_FEWER_LABELS_UPDATES = 150
 _SOURCES = (
     *(f"interaction/{name}.py" for name in ("svrnn", "bound", "srnn", "torch_ops")),
     *("training/interaction_network.py", "training/interaction_segments.py"),
@@ -92,32 +89,26 @@ def table_row(
     return [100 * float(value) for value in np.mean(scores, axis=0)]
 
 
-def run_method(name: str, fold: Fold, seed: int, cache: Path) -> Guesses:
+def run_method(name: str, method: Method, fold: Fold, seed: int, cache: Path) -> Guesses:
+    """Train an SVRNN. `final` averages the members, or a lone network's samples."""
+
     def compute() -> Arrays:
-        method = METHODS["me-svrnn" if name == "s-rnn" else name]
-        train, test = (inputs(method, videos, fold.train) for videos in (fold.train, fold.test))
-        batch = to_batch(test)
-        if name == "s-rnn":
-            flat = [torch.tensor(x).flatten(1, 2) for x in batch.x]
-            outputs = zip(fit_srnn(train, seed)(flat), targets(batch), strict=True)
-            return _labels(
-                "final", [[y.detach().numpy().reshape(*t.shape, -1) for y, t in outputs]]
-            )
-        count = MEMBERS if name == "default" else 1
-        networks = [fit_segments(method, train, seed * MEMBERS + n) for n in range(count)]
+        train, batch = _prepared(method, fold)
+        networks = [
+            fit_segments(method, train, seed * method.members + n) for n in range(method.members)
+        ]
         with seeded(seed) as random:
-            samples = [_chances(networks[0], batch, sample=True) for _ in range(SAMPLES)]
-            if name == "default":
-                final, told = (
-                    [_chances(network, batch, past_labels=told) for network in networks]
-                    for told in (False, True)
-                )
-                told = [_mean(told)]
-            else:
-                final = samples
-                told = [
-                    _chances(networks[0], batch, sample=True, past_labels=True) for _ in samples
+            samples, told = (
+                [
+                    _chances(networks[0], batch, sample=True, past_labels=past)
+                    for _ in range(SAMPLES)
                 ]
+                for past in (False, True)
+            )
+            final = samples
+            if method.members > 1:
+                final = [_chances(network, batch) for network in networks]
+                told = [_mean([_chances(network, batch, past_labels=True) for network in networks])]
             return {
                 **_labels("samples", samples),
                 **_labels("final", [_mean(final)]),
@@ -125,27 +116,32 @@ def run_method(name: str, fold: Fold, seed: int, cache: Path) -> Guesses:
                 **generate(networks[0], batch, random),
             }
 
-    return Guesses(
-        fold, cached(cache, f"{name}-{fold.subject}", _key(fold, seed), _SOURCES, compute)
-    )
+    return _kept(name, fold, (method, seed), cache, compute)
+
+
+def run_srnn(method: Method, fold: Fold, seed: int, cache: Path) -> Guesses:
+    def compute() -> Arrays:
+        train, batch = _prepared(method, fold)
+        outputs = fit_srnn(method, train, seed)([torch.tensor(x).flatten(1, 2) for x in batch.x])
+        pairs = zip(outputs, targets(batch), strict=True)
+        return _labels("final", [[y.detach().numpy().reshape(*t.shape, -1) for y, t in pairs]])
+
+    return _kept("s-rnn", fold, (method, seed), cache, compute)
 
 
 def run_with_fewer_labels(
-    share: float, unlabelled: bool, fold: Fold, seed: int, cache: Path
+    method: Method, share: float, fold: Fold, seed: int, cache: Path
 ) -> Guesses:
-    """One briefly trained default network. Without `unlabelled`, Eq. 1 has no L^U."""
-
     def compute() -> Arrays:
-        method = METHODS["default"]
-        weight = method.recipe.unlabelled_weight * unlabelled
-        recipe = replace(method.recipe, updates=_FEWER_LABELS_UPDATES, unlabelled_weight=weight)
-        train, test = (inputs(method, videos, fold.train) for videos in (fold.train, fold.test))
-        train = with_fewer_labels(train, share, seed)
-        network = fit_segments(method._replace(recipe=recipe), train, seed)
-        return _labels("final", [_chances(network, to_batch(test))])
+        train, batch = _prepared(method, fold)
+        network = fit_segments(method, with_fewer_labels(train, share, seed), seed)
+        return _labels("final", [_chances(network, batch)])
 
-    name = f"labels-{100 * share:.0f}-{'with' if unlabelled else 'without'}-{fold.subject}"
-    return Guesses(fold, cached(cache, name, _key(fold, seed), _SOURCES, compute))
+    return _kept("fewer-labels", fold, (method, share, seed), cache, compute)
+
+
+def _prepared(method: Method, fold: Fold) -> tuple[list[Segmented], Batch]:
+    return inputs(method, fold.train, fold.train), to_batch(inputs(method, fold.test, fold.train))
 
 
 def _chances(network: Svrnn, batch: Batch, **how: bool) -> list[Floats]:
@@ -164,9 +160,12 @@ def _labels(run: str, samples: Sequence[Sequence[Floats]]) -> Arrays:
     }
 
 
-def _key(fold: Fold, seed: int) -> tuple[str, int]:
+def _kept(
+    name: str, fold: Fold, how: object, cache: Path, compute: Callable[[], Arrays]
+) -> Guesses:
     digest = hashlib.sha256()
     for video in (*fold.train, *fold.test):
         for array in (video.human, video.objects, video.sub_activities, video.affordances):
             digest.update(array.tobytes())
-    return digest.hexdigest(), seed
+    key = digest.hexdigest(), how
+    return Guesses(fold, cached(cache, f"{name}-{fold.subject}", key, _SOURCES, compute))

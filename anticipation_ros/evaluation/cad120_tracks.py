@@ -5,13 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from anticipation_ros.core.arrays import Floats, Ints
+from anticipation_ros.core.arrays import Bools, Floats, Ints
 from anticipation_ros.core.body import hands_among
 from anticipation_ros.core.clock import to_s
 from anticipation_ros.core.metrics.anticipation import brier, calibration_error, reliability
@@ -31,12 +31,12 @@ from anticipation_ros.training.interaction_examples import indices_at, object_la
 from anticipation_ros.training.job import Options
 
 LEADS_S = (0.0, 0.5, 1.0, 1.5)  # Before the hand arrives.
-TIMELINE_TIMES_S = (2.0, 5.0, 10.0, 18.0)
+TIMELINE_TIMES_S = (2.0, 5.0, 10.0, 17.0)
 NAMERS = ("ours", "nearest box", "nearest centre")
 _FITTING = (
     *(f"interaction/{n}.py" for n in ("svrnn", "bound", "features", "tracking", "reader")),
     *(f"training/interaction{n}.py" for n in ("", "_[bcefn]*")),
-    "core/body.py",
+    *("core/body.py", "io/cad120.py"),
 )
 _PLAYING = ("interaction/*.py", "evaluation/cad120_tracks.py", *_FITTING)
 
@@ -61,15 +61,29 @@ class Played(NamedTuple):
             )
             yield recording.person, recording.name, step + 1, who, task, names[truth], names[said]
 
-    def f1(self) -> list[float]:
-        """In Table I's columns. Giving no answer is a miss."""
+    def scores(self) -> list[float]:
+        """F1 in Table I's columns and of the detection held, and the share unanswered (a miss)."""
         _, _, entity, ahead, truth, said = self.arrays["labels"].T
         cells = [
             (objects, ((entity > 0) == objects) & (ahead == a))
             for a in (0, 1)
             for objects in (0, 1)
         ]
-        return [_f1(truth[rows], said[rows], len(self.names[objects])) for objects, rows in cells]
+        return [
+            *(_f1(truth[rows], said[rows], len(self.names[objects])) for objects, rows in cells),
+            _f1(self.arrays["hold"][:, 0], self.arrays["hold"][:, 1], len(self.names[0])),
+            100 * self.arrays["unanswered"].mean(),
+        ]
+
+
+class Summary(NamedTuple):
+    """Rows of tables. F1 is by fold, and the rest is pooled."""
+
+    f1: dict[str, Sequence[float]]
+    handled: dict[str, Sequence[float]]
+    reaches: int
+    named: dict[str, Sequence[float]]
+    timelines: dict[str, Sequence[float]]
 
 
 def run_fold(recordings: Sequence[Recording], subject: str, seed: int, cache: Path) -> Played:
@@ -89,15 +103,13 @@ def run_fold(recordings: Sequence[Recording], subject: str, seed: int, cache: Pa
     return Played(test, ((*model.sub_activities, UNKNOWN), (*model.affordances, UNKNOWN)), arrays)
 
 
-def summarise(folds: Sequence[Played]) -> dict[str, Any]:
-    """F1 is the mean of the folds, in percent. The rest is pooled."""
+def summarise(folds: Sequence[Played]) -> Summary:
     pooled = {k: np.concatenate([f.arrays[k] for f in folds]) for k in folds[0].arrays}
-    leads, claims = pooled["leads"], {when: pooled[f"handled_{when}"].T for when in ("now", "soon")}
-    return {
-        "f1": {fold.test[0].person: fold.f1() for fold in folds},
-        "hold_f1": np.mean([_f1(*f.arrays["hold"].T, len(f.names[0])) for f in folds]),
-        "unanswered": 100 * pooled["unanswered"].mean(),
-        "handled": {
+    claims = {"now": pooled["handled_now"].T, f"within {WINDOW_S:g} s": pooled["handled_soon"].T}
+    rivals = ("ours", "class frequencies", "detection held")
+    return Summary(
+        {fold.test[0].person: fold.scores() for fold in folds},
+        {
             when: [
                 np.square(p - true).mean(),
                 true.var(),
@@ -105,19 +117,13 @@ def summarise(folds: Sequence[Played]) -> dict[str, Any]:
             ]
             for when, (p, true) in claims.items()
         },
-        "reaches": len(leads),
-        "named": {
+        len(pooled["leads"]),
+        {
             namer: [*(100 * (lead >= s).mean() for s in LEADS_S), np.median(np.maximum(lead, 0))]
-            for namer, lead in zip(NAMERS, leads.T, strict=True)
+            for namer, lead in zip(NAMERS, pooled["leads"].T, strict=True)
         },
-        "timelines": dict(
-            zip(
-                ("ours", "frequencies", "hold"),
-                np.nanmean(pooled["timelines"], 0).tolist(),
-                strict=True,
-            )
-        ),
-    }
+        dict(zip(rivals, np.nanmean(pooled["timelines"], axis=0).tolist(), strict=True)),
+    )
 
 
 def _play(
@@ -200,8 +206,8 @@ def _distances(scene: Scene) -> Floats:
     return np.asarray(np.fmin.reduce([boxes, centres], axis=1))
 
 
-def _lead_s(right: Any, times_s: Floats, arrival_s: float) -> float:
-    """For how long before the arrival the answer has been right without a break; -1: it is wrong."""
+def _lead_s(right: Bools, times_s: Floats, arrival_s: float) -> float:
+    """For how long before the arrival the answer has stayed right. -1: it is wrong then."""
     right = right[times_s < arrival_s]
     if not right[-1]:
         return -1.0
@@ -217,7 +223,7 @@ def _timelines(
         if outlook.timelines:
             shares = np.zeros((len(ahead_s), len(names)))
             for weight, _, segments in outlook.timelines:
-                shares[range(len(ahead_s)), indices_at(segments, ahead_s - 1e-3, names)] += weight
+                shares[range(len(ahead_s)), indices_at(segments, ahead_s, names)] += weight
             truth = indices_at(recording.sub_activities, time_s + ahead_s, names)
             rivals = np.broadcast_arrays(shares, frequencies, outlook.detected)
             scores.append([np.where(truth >= 0, brier(rival, truth), np.nan) for rival in rivals])
@@ -235,7 +241,7 @@ def _f1(truth: Ints, said: Ints, classes: int) -> float:
 def _digest(recordings: Sequence[Recording]) -> str:
     digest = hashlib.sha256()
     for r in recordings:
-        first = next(r.scenes()) if r.scenes else None
-        facts: Mapping[str, object] = {**vars(r), "scenes": first}
-        digest.update(repr(facts).encode())
+        digest.update(
+            repr((r.name, r.person, r.sub_activities, r.affordances, r.fingerprint)).encode()
+        )
     return digest.hexdigest()

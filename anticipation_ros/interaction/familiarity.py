@@ -1,8 +1,8 @@
 """Tells whether tracks are like those that a model was trained on.
 
-Three views of x are each compared with prototypes of the training data: the person, the objects,
-and the objects' layout alone. What is unknown, such as a lost hand or a new category, is left out
-of the comparison, so it is never strange in itself.
+Four views of x are each compared with prototypes of the training data: the person, their pose
+alone, the objects, and their layout alone. What is unknown, such as a lost hand or a new category,
+is left out of the comparison, so it is never strange in itself.
 """
 
 from __future__ import annotations
@@ -19,26 +19,29 @@ from anticipation_ros.core.clock import to_s
 from anticipation_ros.core.scene import Human
 
 MEMORY_S = 4.0
+_VIEWS = 4
 _FLOOR = 0.02  # Of a mean squared distance: closer than this is no more familiar.
 
 
 class Familiarity(NamedTuple):
     human: Floats  # (prototypes, features)
-    objects: Floats  # (prototypes, features)
-    layout: Floats  # (prototypes, features), with zeros in the columns that it leaves out.
-    limits: Floats  # (3,), on the running mean of each view's strangeness.
+    pose: Floats  # (prototypes, features), with zeros in the columns that it leaves out.
+    objects: Floats
+    layout: Floats
+    limits: Floats  # (views,), on the running mean of each view's strangeness.
 
 
 class Comparer:
     def __init__(self, familiarity: Familiarity) -> None:
-        views = familiarity[:3]
+        views = familiarity[:_VIEWS]
         self._columns = [view.any(axis=0) for view in views]
         self._terms = [np.concatenate([-2 * view.T, np.square(view.T)]) for view in views]
 
     def strangeness(self, human: Floats, objects: Floats) -> Floats:
         """Return a log distance for each view, or NaN. Of the objects, the middle one counts."""
-        result = np.full(3, math.nan)
-        for view, x in enumerate((human, objects, objects)):
+        result = np.full(_VIEWS, math.nan)
+        objects = objects[objects[:, 0] != 0]  # Those that have ever been seen.
+        for view, x in enumerate((human, human, objects, objects)):
             known = (x != 0) & self._columns[view]  # `Scaler.apply` gives 0 for what is unknown.
             x, counts = x * known, known.sum(axis=1)
             nearest = (np.concatenate([x, known], axis=1) @ self._terms[view]).min(axis=1)
@@ -52,7 +55,7 @@ class RunningMean:
     """Forgets over MEMORY_S. NaN is no evidence, and with none the mean is NaN."""
 
     def __init__(self) -> None:
-        self._total, self._weight = np.zeros(3), np.zeros(3)
+        self._total, self._weight = np.zeros(_VIEWS), np.zeros(_VIEWS)
 
     def add(self, values: Floats, elapsed_s: float) -> Floats:
         kept, known = math.exp(-elapsed_s / MEMORY_S), ~np.isnan(values)
@@ -83,4 +86,6 @@ class Watch:
         lacking = 2 * len(self._never_listed) >= max(self._trunk_size, 1)
         if lacking and not self._keypoints.issuperset(human.names):
             return "the person's keypoints"
-        return "the person's movements" if strange[0] else "the objects" if strange.any() else ""
+        if strange[:2].any():
+            return "the person's pose and movements"
+        return "the objects" if strange.any() else ""

@@ -5,7 +5,7 @@ Hands are ranked by what they do and objects are described one by one, so neithe
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,9 +48,10 @@ def describe(window: Window, hands: Bools) -> tuple[Floats, Floats]:
     motions = _motion(np.concatenate([busy, place], axis=-3))
     pose = window.points[..., :-1, :, :]
     human = [
+        pose[..., _NOW, :],  # First, where `Reader.pose_columns` looks for it.
         *(busy[..., _NOW, :], from_place[..., :1], _rates(from_place), unseen_s),
         *(between[..., :1], _rates(between), motions),
-        *(pose[..., _NOW, :], pose[..., _NOW, :] - pose[..., _MOMENT, :]),
+        pose[..., _NOW, :] - pose[..., _MOMENT, :],
         pose[..., _NOW, :] - pose[..., _SLOW, :],
     ]
     rows = [part.reshape(*place.shape[:-2], part.shape[-2] * part.shape[-1]) for part in human]
@@ -131,12 +132,14 @@ def _ranked(values: Floats, swapped: Bools) -> tuple[Floats, Floats]:
 def _length(vectors: Floats) -> Floats:
     squares = np.square(vectors)
     # Adding the few columns by hand is several times faster than a reduction.
-    return np.asarray(np.sqrt(sum(squares[..., axis] for axis in range(squares.shape[-1]))))
+    total = squares[..., 0] + squares[..., 1]
+    lengths: Floats = np.sqrt(total + squares[..., 2] if squares.shape[-1] == 3 else total)
+    return lengths
 
 
 def _flat(values: Floats) -> Floats:
     return values.reshape(*values.shape[:-2], values.shape[-2] * values.shape[-1])
 
 
-def _squash(parts: list[Floats], own: Floats) -> Floats:
+def _squash(parts: list[Any], own: Floats) -> Floats:
     return np.concatenate([np.arcsinh(np.concatenate(parts, axis=-1) / _KNEE), own], axis=-1)

@@ -23,12 +23,12 @@ class Ops:
 
     def linear(self, x: Array, weight: Array, bias: Array) -> Array:
         """`weight` is (in, out), or (members, in, out) for an `x` of (members, rows, in)."""
-        if weight.ndim == 2:  # One large product is much faster than a stack of small ones.
-            y = (x.reshape(-1, x.shape[-1]) @ weight).reshape(*x.shape[:-1], weight.shape[1])
-        else:
-            y = x @ weight
+        if weight.ndim == 3:
+            return x @ weight + bias
+        # One large product is much faster than a stack of small ones.
+        y = x.reshape(-1, len(weight)).dot(weight)
         y += bias
-        return y
+        return y.reshape(x.shape[:-1] + weight.shape[1:])
 
     def relu(self, x: Array) -> Array:
         return np.maximum(x, _ZERO)

@@ -37,6 +37,12 @@ class Reader:
         return len(self.scalers[0].mean), len(self.scalers[1].mean) + len(self.categories)
 
     @property
+    def pose_columns(self) -> Bools:
+        """Mark where the human's keypoints are."""
+        count = len(self.track_format.keypoints) * self.track_format.dimensions
+        return np.arange(self.features[0]) < count
+
+    @property
     def layout_columns(self) -> Bools:
         """Mark an object's box and its category."""
         columns = np.arange(self.features[1])

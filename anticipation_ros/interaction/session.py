@@ -9,14 +9,14 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from anticipation_ros.core.arrays import Floats
-from anticipation_ros.core.clock import to_ns, to_s
+from anticipation_ros.core.arrays import Floats, Ints
+from anticipation_ros.core.clock import to_ns
 from anticipation_ros.core.metrics.interaction import is_handled, resting_among
 from anticipation_ros.core.outlook import Outlook, WatchedObject
 from anticipation_ros.core.scene import Scene
@@ -24,7 +24,7 @@ from anticipation_ros.core.status import HEALTHY, Health, Reason, Status
 from anticipation_ros.core.timeline import Timeline
 from anticipation_ros.interaction.beliefs import LOOK_AHEAD_S, WINDOW_S, Beliefs, Logits
 from anticipation_ros.interaction.familiarity import Watch
-from anticipation_ros.interaction.rollouts import STEP_S, Futures, Sampler, roll_out
+from anticipation_ros.interaction.rollouts import MOST_OBJECTS, STEP_S, Futures, Sampler, roll_out
 from anticipation_ros.interaction.svrnn import Evidence, Memory, Pair, Svrnn
 from anticipation_ros.interaction.tracking import RATE_HZ, Track, Tracker
 
@@ -53,12 +53,11 @@ class Session:
         self._turns = cycle(range(len(self._members)))
         self._handling = np.array([is_handled(name) for name in model.affordances or [""]])
         self._tells_handling = resting_among(model.affordances) and self._handling.any()
-        self._sampler = Sampler(ops, np.random.default_rng(seed))
+        self._sampler = Sampler(ops, np.random.default_rng(seed), model.calibration.sharpness[1])
         self._tracker = Tracker(model.track_format, model.reader.physique)
         self._watch = Watch(model.familiarity, model.track_format.keypoints)
         self._pasts: deque[_Past] = deque(maxlen=int(4 * RATE_HZ * STEP_S))
         self._futures = Futures(model.sub_activities) if timelines else None
-        self._leading = (-1, 0)  # The most probable sub-activity, and since when.
 
     def step(self, scene: Scene) -> Outlook:
         model, stamp_ns = self._model, scene.stamp_ns
@@ -76,20 +75,8 @@ class Session:
         beliefs = model.calibration.apply(logits, self._handling)
         if self._futures is None:
             return self._outlook(scene, HEALTHY, beliefs)
-
-        turn = next(self._turns)  # The members take turns to generate.
-        fresh = roll_out(
-            self._members[turn],
-            self._sampler,
-            [Memory(*(part[turn] for part in memory)) for memory in before],
-            [Evidence(*(part[turn] for part in parts)) for parts in evidence],
-            (beliefs.detected, beliefs.objects_detected),
-        )
-        self._futures.advance(stamp_ns, fresh)
-        if (leading := int(beliefs.detected.argmax())) != self._leading[0]:
-            self._leading = leading, stamp_ns
-        began_s = to_s(self._leading[1] - stamp_ns)
-        timelines = self._futures.timelines(stamp_ns, beliefs.detected[0], began_s)
+        self._futures.advance(stamp_ns, self._roll_out(before, evidence, beliefs))
+        timelines = self._futures.timelines(stamp_ns, beliefs.detected[0])
         return self._outlook(scene, HEALTHY, beliefs, timelines)
 
     def _recall(self, stamp_ns: int, tracks: tuple[Track, ...]) -> Sequence[Memory]:
@@ -127,6 +114,23 @@ class Session:
             *(detected[1], objects.prior_y(of_objects), objects.soon(of_objects)),
         )
         return evidence, after, Logits(*map(ops.numpy, logits))
+
+    def _roll_out(
+        self, before: Sequence[Memory], evidence: Sequence[Evidence], beliefs: Beliefs
+    ) -> Iterator[Ints]:
+        """Nothing is done until the first step is asked for. The members take turns."""
+        turn = next(self._turns)
+        rows = [0], np.argsort(-beliefs.handled_soon)[:MOST_OBJECTS].tolist()
+        yield from roll_out(
+            self._members[turn],
+            self._sampler,
+            [Memory(*(p[turn, r] for p in parts)) for parts, r in zip(before, rows, strict=True)],
+            [
+                Evidence(*(p[turn, r] for p in parts))
+                for parts, r in zip(evidence, rows, strict=True)
+            ],
+            (beliefs.detected, beliefs.objects_detected[rows[1]]),
+        )
 
     def _outlook(
         self,

@@ -153,7 +153,7 @@ class Svrnn:
         memories: Sequence[Memory],
         draw_y: Callable[[Array], Array],
         draw_z: Callable[[Gaussian], Array],
-    ) -> tuple[list[Memory], Pair, Pair]:
+    ) -> tuple[list[Memory], list[Array], list[Array]]:
         """One closed-loop step of section III-B. Return the new memories, y and x."""
         ys, zs, xs = [], [], []
         for entity, context in zip(self.entities, self.contexts(memories), strict=True):

@@ -75,7 +75,8 @@ class _Trails:
                 share = np.interp(times_s, (self.seen_s[point], times_s[-1]), (0, 1))[:-1, None]
                 rows[:-1, point] += share * (values[point] - rows[-2, point])
         self.seen_s[seen] = times_s[-1]
-        self._slow -= (rows[-1] - self._slow) * np.expm1((times_s[-2] - times_s[-1]) / _SLOW_S)
+        middle = (rows[-1] + rows[-2]) / 2
+        self._slow -= (middle - self._slow) * np.expm1((times_s[-2] - times_s[-1]) / _SLOW_S)
 
     def lagged(self, before: Ints, share: Floats) -> Floats:
         """Return (points, times, size), read between the rows `before` and those after them."""
@@ -125,10 +126,10 @@ class Tracker:
         own = scene.human.features
         self.sees_someone = not (np.isnan(points).all() and np.isnan(own).all())
         window = (
-            (self._points.lagged(*lags) - place) / size,
+            _bounded((self._points.lagged(*lags) - place) / size),
             np.minimum(now_s - self._points.seen_s, LONGEST_GAP_S),
             own if self.sees_someone else np.full(self._format.human_features, np.nan),
-            (self._boxes.lagged(*lags) - np.append(place, 0 * place)) / size,
+            _bounded((self._boxes.lagged(*lags) - np.append(place, 0 * place)) / size),
             np.minimum(now_s - self._boxes.seen_s, LONGEST_GAP_S),
             vectors,
         )
@@ -169,3 +170,8 @@ class Tracker:
             self.tracks = (*current, *(self.tracks[row] for row in lost))
             self._listed_s = {track.id: self._listed_s[track.id] for track in self.tracks}
         return boxes, vectors
+
+
+def _bounded(body_sizes: Floats) -> Floats:
+    """Keep the squares of absurd distances within float32."""
+    return np.asarray(np.minimum(np.maximum(body_sizes, -1e4), 1e4))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -55,6 +56,7 @@ def read_recordings(path: Path) -> list[Recording]:
             tracks[video][track] = int(number)
     recordings = []
     for video, subject in subjects.items():
+        boxes = path / "tracks" / "boxes" / f"{video}.csv"
         with reading(path / "annotations"):
             recordings.append(
                 Recording(
@@ -67,7 +69,8 @@ def read_recordings(path: Path) -> list[Recording]:
                         track: _segments(labels[video], number)
                         for track, number in tracks[video].items()
                     },
-                    scenes=partial(_read_scenes, path / "tracks" / "boxes" / f"{video}.csv"),
+                    scenes=partial(_read_scenes, boxes),
+                    fingerprint=hashlib.sha256(boxes.read_bytes()).hexdigest(),
                 )
             )
     return recordings

@@ -42,13 +42,13 @@ _SCENES_PER_UPDATE, _LEAST_UPDATES = 35, 40
 _SCENES_MEASURED = 4000
 _RECIPES = {
     "default": Recipe(
-        updates=450,
+        updates=360,
         batch=20,
-        learning_rate=0.006,
+        learning_rate=0.01,
         adagrad=False,
-        weight_decay=0.1,
+        weight_decay=0.3,
         input_dropout=0.1,
-        balance=0.5,
+        balance=0.65,
         blind_share=0.75,
         teach_hidden=True,
         gumbel=False,

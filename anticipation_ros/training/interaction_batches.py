@@ -33,23 +33,27 @@ class Clip(NamedTuple):
 
 
 class Clips:
-    """Draws varied clips of some examples, each second of them equally often."""
+    """Draws varied clips of some examples. Unlabelled stretches get at most a quarter of them."""
 
     def __init__(self, examples: Sequence[Example], reader: Reader) -> None:
         self._examples, self._reader = examples, reader
-        sizes = np.array([len(example.times_s) for example in examples])
-        self._odds = sizes / sizes.sum()
+        self._owners = np.repeat(np.arange(len(examples)), [len(e.times_s) for e in examples])
+        self._times_s = np.concatenate([e.times_s for e in examples])
+        known = np.concatenate(
+            [(e.sub_activities >= 0) | (e.affordances >= 0).any(axis=1) for e in examples]
+        )
+        odds = np.where(known, 1, min(1, known.sum() / (3 * (~known).sum() + 1)))
+        self._ladder = np.cumsum(odds * np.concatenate([e.someone for e in examples]))
 
     def draw(self, count: int, random: np.random.Generator) -> Batch:
         tempos = np.exp(random.uniform(-0.25, 0.25, count))
+        middles = np.searchsorted(self._ladder, random.random(count) * self._ladder[-1])
         clips = []
-        for index, tempo in zip(
-            random.choice(len(self._odds), count, p=self._odds), tempos, strict=True
-        ):
-            example, span_s = self._examples[index], _TRAINING_STEPS * STEP_S * tempo
+        for middle, tempo in zip(middles, tempos, strict=True):
+            example, span_s = self._examples[self._owners[middle]], _TRAINING_STEPS * STEP_S * tempo
             first_s, last_s = example.times_s[0], example.times_s[-1]
-            # A clip that would hang over an end is moved inside, but keeps its phase.
-            start_s = np.clip(random.choice(example.times_s) - span_s / 2, first_s, None)
+            # A clip that would hang over an end is moved inside, at any of the chains' phases.
+            start_s = max(self._times_s[middle] - span_s / 2, first_s)
             start_s = min(start_s, max(first_s, last_s - span_s)) + random.uniform(0, STEP_S)
             times_s = start_s + np.linspace(0, span_s, _TRAINING_STEPS + 1)
             clips.append(_cut(example, times_s, _TRAINING_OBJECTS, self._reader, random))

@@ -64,7 +64,7 @@ def hold_out(network: Svrnn, examples: Sequence[Example], reader: Reader) -> Hel
 
 
 def calibrate(held: HeldOut) -> Calibration:
-    """Scale each kind of logits for the least log loss. With few rows, they stay much as they are."""
+    """Scale each kind of logits for the least log loss. Few rows change them little."""
     factors = [_sharpness(*pair) for pair in zip(held.logits[:-1], held.truths, strict=False)]
     known = held.truths.soon >= 0
     logits, signs = held.logits.soon[known, 0].astype(float), 1 - 2 * held.truths.soon[known]

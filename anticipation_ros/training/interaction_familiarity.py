@@ -15,9 +15,10 @@ from anticipation_ros.interaction.reader import Reader
 from anticipation_ros.interaction.tracking import Window
 from anticipation_ros.training.interaction_examples import Example
 
-_PROTOTYPES, _ROWS = 128, 3000
+_PROTOTYPES, _ROWS = 96, 3000
 _STRIDE, _SCENES = 5, 400  # Of each example.
 _MARGIN = 0.35  # In log distance, above nearly all that held-out people showed.
+_LEAST_LIMIT = np.log(0.25)  # Half a standard deviation is not strange, however alike they were.
 
 
 class Glances(NamedTuple):
@@ -52,7 +53,7 @@ def fit_familiarity(
     known = [column[~np.isnan(column)] for column in np.transpose(strays)]
     limits = [np.quantile(column, 0.995) + _MARGIN if len(column) else np.inf for column in known]
     everything = [*splits[0][0], *splits[0][1]]
-    return _prototypes(everything, reader)._replace(limits=np.array(limits, np.float32))
+    return _prototypes(everything, reader)._replace(limits=np.maximum(limits, _LEAST_LIMIT))
 
 
 def _prototypes(examples: Sequence[Glances], reader: Reader) -> Familiarity:
@@ -60,9 +61,10 @@ def _prototypes(examples: Sequence[Glances], reader: Reader) -> Familiarity:
     objects = np.concatenate([x for e in examples for x in e.objects])
     return Familiarity(
         _centres(human, np.ones(human.shape[1], bool)),
+        _centres(human, reader.pose_columns),
         _centres(objects, np.ones(objects.shape[1], bool)),
         _centres(objects, reader.layout_columns),
-        np.zeros(3),
+        np.zeros(0),
     )
 
 
@@ -72,5 +74,5 @@ def _centres(rows: Floats, columns: Bools) -> Floats:
     rows = np.random.default_rng(0).permutation(rows)[:_ROWS] * columns
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "One of the clusters is empty")  # It then stays put.
-        centres, _ = kmeans2(rows, rows[:_PROTOTYPES].copy(), iter=5, minit="matrix")
+        centres, _ = kmeans2(rows, rows[:_PROTOTYPES].copy(), iter=4, minit="matrix")
     return np.asarray(centres, np.float32)

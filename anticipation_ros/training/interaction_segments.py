@@ -38,36 +38,11 @@ _BINS = 10  # Each of Koppula's measurements comes as ten cumulative bits.
 
 
 class Method(NamedTuple):
-    architecture: Architecture  # Its feature sizes are filled in from the data.
+    architecture: Architecture  # Its features and classes are filled in from the data.
     recipe: Recipe
     ranked: bool  # It reads `ranked` features, not the bits.
     longest: int | None = None  # Longer videos are cropped for training.
-
-
-_PAPER = Method(Architecture((), _COUNTS, 128, 64, 16), Recipe(updates=600), ranked=False)
-METHODS = {
-    "svrnn": _PAPER._replace(architecture=replace(_PAPER.architecture, multi_entity=False)),
-    "me-svrnn": _PAPER,
-    "default": Method(
-        Architecture((), _COUNTS, 128, 48, 4, peak_pooling=True, exchanges=1),
-        Recipe(
-            updates=250,
-            batch=16,
-            learning_rate=0.006,
-            adagrad=False,
-            weight_decay=0.3,
-            dropout=0.2,
-            input_dropout=0.2,
-            smoothing=0.05,
-            balance=0.5,
-            blind_share=0.5,
-            teach_hidden=True,
-            gumbel=False,
-        ),
-        ranked=True,
-        longest=12,
-    ),
-}
+    members: int = 1  # Networks whose probabilities are averaged.
 
 
 def inputs(
@@ -85,19 +60,19 @@ def inputs(
 
 def fit_segments(method: Method, videos: Sequence[Segmented], seed: int) -> Svrnn:
     features = videos[0].human.shape[-1], videos[0].objects.shape[-1]
-    architecture = replace(method.architecture, features=features)
+    architecture = replace(method.architecture, features=features, classes=_COUNTS)
     draw = partial(_draw, videos, method.longest)
     return frozen_network(architecture, fit_network(architecture, method.recipe, draw, seed))
 
 
-def fit_srnn(videos: Sequence[Segmented], seed: int) -> Srnn:
-    """Under the paper's own optimiser, batch and dropout."""
-    recipe = _PAPER.recipe
+def fit_srnn(method: Method, videos: Sequence[Segmented], seed: int) -> Srnn:
+    """Under the same recipe as an SVRNN, and of a like size."""
+    recipe, edge, node = method.recipe, method.architecture.memory, method.architecture.width
     with seeded(seed) as random:
-        network = Srnn((HUMAN_BLOCKS, OBJECT_BLOCKS), _COUNTS, 64, 128, recipe.dropout)
+        network = Srnn((HUMAN_BLOCKS, OBJECT_BLOCKS), _COUNTS, edge, node, recipe.dropout)
 
         def losses() -> torch.Tensor:
-            batch = _draw(videos, None, recipe.batch, random)
+            batch = _draw(videos, method.longest, recipe.batch, random)
             real = [mask[0] for mask in batch.present]  # Padded objects are left out.
             logits = network([torch.tensor(x[:, r]) for x, r in zip(batch.x, real, strict=True)])
             truths = [torch.tensor(t[:, real[i // 2]]) for i, t in enumerate(targets(batch))]
@@ -135,7 +110,7 @@ def to_batch(videos: Sequence[Segmented]) -> Batch:
 
 
 def targets(batch: Batch) -> list[Ints]:
-    """Return what to detect and to anticipate at each step, of the human and then of the objects."""
+    """Return what to detect and to anticipate at each step, of the human and then of objects."""
     return [
         np.where(present, part, -1)
         for labels, present in zip(batch.labels, batch.present, strict=True)

@@ -9,6 +9,7 @@ import numpy as np
 
 from anticipation_ros.core.arrays import Floats, Ints
 from anticipation_ros.core.timeline import Segment, segment_at
+from anticipation_ros.core.vocabulary import UNKNOWN
 
 RESTING = ("stationary", "idle", "none", "null", "resting", "static", "untouched")
 # Something is done to such an object, but it is neither reached for nor moved.
@@ -30,6 +31,7 @@ def handled(affordances: Sequence[Segment], times_s: Floats, window_s: float = 0
     A window that is labelled in part is not known even if that part shows handling: keeping only
     those would bias the truth towards 1.
     """
+    affordances = [segment for segment in affordances if segment.activity != UNKNOWN]
     if not affordances:
         return np.full(len(times_s), -1)
     first, last = segment_at(affordances, times_s), segment_at(affordances, times_s + window_s)

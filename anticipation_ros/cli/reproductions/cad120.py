@@ -1,0 +1,75 @@
+"""Table I and Figure 3 of Bütepage and Kragic on CAD-120, and the live model on its tracks."""
+
+from __future__ import annotations
+
+import argparse
+import csv
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from anticipation_ros.cli.options import add_shared, print_json
+from anticipation_ros.io.atomic import staged
+from anticipation_ros.io.cad120 import read_subjects
+
+if TYPE_CHECKING:
+    from anticipation_ros.evaluation.cad120_tables import Table
+
+_PARTS = ("table", "labels", "tracks")
+_HEADER = "method,features,subject,video,step,entity,task,truth,predicted"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", type=Path, help="the CAD-120 folder")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        required=True,
+        help="the folder for predictions.csv, figure3.png and the finished folds",
+    )
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        choices=_PARTS,
+        default=_PARTS,
+        help="Table I with generation, the runs with fewer labels, or the live model",
+    )
+    parser.add_argument(
+        "--full",
+        action="store_true",
+        help="train the paper's rows at its rate and its authors' sizes, which takes hours",
+    )
+    add_shared(parser, "--seed", "--json")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    read_subjects(arguments.data)  # A wrong folder is refused before anything is made.
+    from anticipation_ros.evaluation.cad120_tables import Reproduction
+
+    out: Path = arguments.out
+    out.mkdir(parents=True, exist_ok=True)
+    job = Reproduction(
+        arguments.data, out / "folds", out / "figure3.png", arguments.seed, arguments.full
+    )
+    for part in (part for part in _PARTS if part in arguments.only):
+        for table in getattr(job, part)():
+            if arguments.json:
+                print_json({"title": table.title, "columns": table.columns, "rows": table.rows})
+            else:
+                print(_markdown(table), flush=True)
+    if job.predictions:
+        with (
+            staged(out / "predictions.csv", replace=True) as draft,
+            draft.open("w", encoding="utf-8", newline="") as file,
+        ):
+            csv.writer(file).writerows([_HEADER.split(","), *job.predictions])
+    return 0
+
+
+def _markdown(table: Table) -> str:
+    width = max(map(len, table.rows))
+    lines = [[" " * width, *table.columns], ["-" * width, *("-" * len(c) for c in table.columns)]]
+    for name, values in table.rows.items():
+        cells = zip(values, table.columns, strict=True)
+        lines.append([name.ljust(width), *(f"{v:{len(c)}.{table.digits}f}" for v, c in cells)])
+    return f"{table.title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
