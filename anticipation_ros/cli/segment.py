@@ -73,7 +73,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _label(segmenter: Segmenter, frames: Iterable[Any]) -> _Labels:
-    """A frame that the segmenter's rate leaves out, or that is faulty, keeps the label before it."""
+    """A frame that is faulty, or that the segmenter's rate leaves out, keeps the last label."""
     session, pace = segmenter.start(), Pace(segmenter.rate_hz)
     stamps_ns, labels = [], []
     label, faults, first_fault = UNKNOWN, 0, ""

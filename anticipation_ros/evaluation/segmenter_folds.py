@@ -1,4 +1,4 @@
-"""A segmenter for each split of a data set, trained once and kept, and its test recordings' frames."""
+"""A segmenter for each split of a data set, trained once and kept, and the frames it reads."""
 
 from __future__ import annotations
 

@@ -19,6 +19,7 @@ def prepare(exit_code: int = 0) -> None:
     # these reach worker threads too.
     for pool in ("OMP", "OPENBLAS", "MKL"):
         os.environ.setdefault(f"{pool}_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
 
 
 @contextmanager

@@ -33,7 +33,8 @@ class Backbone:
         self._dtype = torch.float16 if device == "cuda" else torch.float32
         network = build_network(config, weights)
         _fold_batch_norms(network)
-        self._network = network.to(device, self._dtype, memory_format=torch.channels_last)
+        network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._network = network.to(device, self._dtype)
         self._mean, self._std = (
             255 * torch.tensor(config[key], device=device).view(1, 3, 1, 1) for key in _IMAGENET
         )
@@ -64,7 +65,7 @@ class Backbone:
 
     @torch.inference_mode()
     def grids(self, pictures: Pixels) -> NDArray[np.float16]:
-        """(batch, height, width, 3) -> (batch, cells, channels), rounded as the cache keeps them."""
+        """(batch, height, width, 3) -> (batch, cells, channels), in the cache's precision."""
         batch = torch.tensor(pictures)
         if self._graph and len(batch) == 1:
             graph, slot, result = self._graph
@@ -121,7 +122,7 @@ def _pretrained(name: str) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
     transformers.logging.disable_progress_bar()
     config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False).to_dict()
     if config["model_type"] == "resnet":
-        # The last stage knows ImageNet's classes and has lost the layout; it is most of the weights.
+        # The last stage is most of the weights, and trades the layout for ImageNet's classes.
         config |= {key: config[key][:3] for key in ("depths", "hidden_sizes")}
     unused = ("id2label", "label2id", "stage_names", "out_features", "out_indices")
     config = {k: v for k, v in config.items() if k not in unused and not k.startswith("_")}
@@ -147,7 +148,7 @@ def _pretrained(name: str) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
 
 
 def _side(config: Mapping[str, Any]) -> int:
-    # DINOv2 states the size of its last training stage, and interpolates its positions to any other.
+    # DINOv2 states a large size, but interpolates its positions to any other.
     return 224 if config["model_type"].startswith("dinov2") else int(config.get("image_size", 224))
 
 

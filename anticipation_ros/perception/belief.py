@@ -1,4 +1,4 @@
-"""A forward filter over activities, with their lengths and order as priors, and pasts drawn from it.
+"""A forward filter over activities, with lengths and order as priors, and pasts drawn from it.
 
 An activity has an early and a late phase, each of exponential length, so that very short lengths
 are unlikely, no length is impossible, and a step may span any time.
@@ -23,6 +23,7 @@ _OUT_OF_ORDER = 0.1  # The share of changes that follow no known order.
 _RIVALS = 5  # At most this many activities besides the announced one get an account.
 _LEAST_SHARE = 0.02
 _ORIGINS = 3  # A past is continued from one of the activities likeliest to be ending.
+_EXTENDED = np.frompyfunc(Past, 3, 1)
 
 
 class Flow(NamedTuple):
@@ -77,41 +78,40 @@ class Priors(NamedTuple):
 class Pasts:
     """For each state, ACCOUNTS pasts that lead to it: first the likeliest, then random ones.
 
-    Sampling a past backwards would take time in proportion to the session. Here each state makes the
-    backward step's choice (stayed, or came from where?) as the frame arrives, and inherits the rest.
+    Sampling a past backwards would take time in proportion to the session. Here each state makes
+    the backward step's choice (stayed, or came from where?) as the frame arrives, and inherits the
+    rest.
     """
 
     def __init__(self, activities: Sequence[str], order: Floats) -> None:
         self._activities, self._order = activities, order
         self._pasts = np.full((ACCOUNTS, 2, len(activities)), Past(), dtype=object)
+        self._names = np.array(activities, dtype=object)
         self._random = np.random.default_rng(0)
         self._best = np.ones((2, len(activities)))  # The likeliest past's share of a state's mass.
-        self._rows = np.arange(ACCOUNTS)[:, None]
+        self._row_starts = np.arange(ACCOUNTS)[:, None] * min(_ORIGINS, len(activities))
 
     def follow(self, flow: Flow, boundary_s: float) -> None:
         chance = self._random.random((ACCOUNTS, 3, len(self._activities)))
         moved = chance[:, :2] * flow.prior < flow.arriving  # (accounts, 2, activities)
-        origins = np.argsort(flow.leaving[1])[-_ORIGINS:]
-        odds = flow.leaving[1, origins, None] * self._order[origins]  # (origins, activities)
+        origins = flow.leaving[1].argsort()[-_ORIGINS:]
+        odds = flow.leaving[1].take(origins)[:, None] * self._order.take(
+            origins, axis=0
+        )  # (origins, activities)
         bounds = odds.cumsum(axis=0)
         origin = (bounds[:-1] <= chance[:, 2:] * bounds[-1]).sum(axis=1)  # (accounts, activities)
 
         # The first row chooses as Viterbi does.
-        entries = odds * self._best[1, origins, None]
+        entries = odds * self._best[1].take(origins)[:, None]
         arriving = np.array([entries.max(axis=0), self._best[0] * flow.leaving[0]])
         staying = self._best * (flow.prior - flow.arriving)
         origin[0], moved[0] = entries.argmax(axis=0), arriving > staying
         best = np.maximum(arriving, staying) / flow.prior
         self._best = best / best.max()
 
-        names = [self._activities[index] for index in origins.tolist()]
-        ended = np.empty((ACCOUNTS, len(origins)), dtype=object)
-        ended[:] = [
-            [Past(past, name, boundary_s) for past, name in zip(row, names, strict=True)]
-            for row in self._pasts[:, 1, origins].tolist()
-        ]
+        ended = _EXTENDED(self._pasts[:, 1].take(origins, axis=1), self._names[origins], boundary_s)
         np.copyto(self._pasts[:, 1], self._pasts[:, 0], where=moved[:, 1])
-        np.copyto(self._pasts[:, 0], ended[self._rows, origin], where=moved[:, 0])
+        np.copyto(self._pasts[:, 0], ended.take(origin + self._row_starts), where=moved[:, 0])
 
     def accounts(self, mass: Floats, probabilities: Floats, now_s: float) -> tuple[Account, ...]:
         """Return accounts whose weights add up, per current activity, to its probability."""
@@ -132,10 +132,10 @@ class Pasts:
     def _chosen(self, mass: Floats, probabilities: Floats) -> list[tuple[float, Past, int]]:
         """Return each row's weight, past and current activity. The first is the heaviest."""
         shares, (early, late) = probabilities.tolist(), mass.tolist()
-        first, *others = np.argsort(-probabilities)[: _RIVALS + 1].tolist()
+        first, *others = (-probabilities).argsort()[: _RIVALS + 1].tolist()
         rivals = [index for index in others if shares[index] >= _LEAST_SHARE]
         spare = ACCOUNTS - len(rivals) - 1
-        lead = max([shares[first] / 2, *(1.001 * shares[index] for index in rivals)])
+        lead = max([0.6 * shares[first], *(1.001 * shares[index] for index in rivals)])
         rows = [(lead, first), *[((shares[first] - lead) / spare, first)] * spare]
         rows += [(shares[index], index) for index in rivals]
         total = sum(weight for weight, _ in rows)

@@ -23,7 +23,7 @@ BLOCKS = (
     # Log brightness and contrast: a view is strange at about half or twice the usual light.
     Block(2, 2, weight=0.1, tells_view=True, least_spread=0.6),
     Block(CELLS * 3, 32, weight=0.5, tells_view=True, least_spread=0.02),  # The layout.
-    Block(CELLS, 24, weight=0.5),  # Edges.
+    Block(CELLS, 24, weight=0.5, tells_view=True, least_spread=0.03),  # Edges.
     Block(_BANDS * _COLOURS, 48, weight=0.7),  # Colours, in three bands from top to bottom.
     Block(_COLOURS, 32, weight=0.7),  # The colours of what moves.
     Block(CELLS * 5, 96, weight=1.3),  # Motion: rightward, downward, leftward, upward and any.
@@ -39,8 +39,8 @@ class Cues:
 
     def describe(self, picture: Pixels, periods: float | None) -> Floats:
         """`periods` is the time since the last picture; None if that one is too old to compare."""
-        grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
-        small = cv2.resize(picture, _HALF, interpolation=cv2.INTER_AREA)
+        grey: Pixels = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY))
+        small: Pixels = np.asarray(cv2.resize(picture, _HALF, interpolation=cv2.INTER_AREA))
         smooth = cv2.pyrDown(grey)
         brightness, contrast = (value.item() + _FAINT for value in cv2.meanStdDev(smooth))
         layout = _pooled(small.astype(np.float32)) / brightness
@@ -53,9 +53,9 @@ class Cues:
             red, green, blue = cv2.split(cv2.absdiff(small, self._before[1]))
             changed = (np.maximum(np.maximum(red, green), blue) > _NOISE).astype(np.float32)
             moving = np.bincount(colour, changed.ravel(), _COLOURS) / len(colour)
-            flow = cv2.resize(self._flow.calc(self._before[0], grey, None), _HALF)
+            dense = self._flow.calc(self._before[0], grey, None)  # type: ignore[call-overload]
             # On a plain surface the flow is a guess, so only pixels that changed count.
-            flow *= cv2.merge([changed / periods] * 2)
+            flow = np.asarray(cv2.resize(dense, _HALF) * cv2.merge([changed / periods] * 2))
             net, total = _pooled(flow), _pooled(np.abs(flow))  # (rows, columns, 2)
             motion = np.sqrt(np.dstack([total + net, total - net, _pooled(changed)]).clip(0))
         self._before = (grey, small)
@@ -65,7 +65,7 @@ class Cues:
 
 
 def _colour_table() -> Ints:
-    """The bin of each colour of five bits a primary. Hue and saturation outlast a change of light."""
+    """The bin of each colour of five bits a primary. Hue outlasts a change of light."""
     rgb = (np.indices((32, 32, 32)).reshape(3, 1, -1).T * 8 + 4).astype(np.uint8)
     hue, saturation, value = cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV)[:, 0].T.astype(int)
     shade = np.digitize(saturation, (115, 185)) * 2 + (value > 100)
@@ -78,7 +78,7 @@ _BIN_OF_COLOUR = _colour_table()
 
 
 def _colour_indices(picture: Pixels) -> Ints:
-    red, green, blue = cv2.split((picture >> 3).astype(np.uint16))
+    red, green, blue = (picture >> 3).transpose(2, 0, 1).astype(np.uint16, order="C")
     return np.asarray(_BIN_OF_COLOUR.take(((red << 10) + (green << 5) + blue).ravel()))
 
 

@@ -15,7 +15,7 @@ from anticipation_ros.core.observations import COMPRESSED, Image
 
 PICTURE_SIZE = (192, 144)  # Width and height of what every model sees.
 
-# OpenCV names a Bayer pattern by the second row's second and third pixels, and ROS by the first four.
+# OpenCV names a Bayer pattern from its second row and column, and ROS from the first.
 _BAYER = {
     "rggb": cv2.COLOR_BayerBG2RGB,
     "bggr": cv2.COLOR_BayerRG2RGB,
@@ -55,7 +55,7 @@ def picture_of(image: Image) -> Pixels:
     """Return the whole frame, stretched to PICTURE_SIZE."""
     rgb = decode_image(image)
     width, height = PICTURE_SIZE
-    # Averaging areas is fast only by a factor of two, and a bilinear step of less than two skips no pixel.
+    # Bilinear steps of at most two skip no pixel, and are far faster than averaging areas.
     while rgb.shape[1] >= 2 * width and rgb.shape[0] >= 2 * height:
         half = (rgb.shape[1] // 2, rgb.shape[0] // 2)
         rgb = np.asarray(cv2.resize(rgb, half, interpolation=cv2.INTER_LINEAR))
@@ -84,7 +84,7 @@ def _unpack(image: Image) -> Pixels:
 
 
 def _decompress(data: Pixels) -> Pixels:
-    # Pillow, since OpenCV cannot tell the size before decoding, and fills a truncated JPEG with grey.
+    # Pillow, since OpenCV cannot tell the size before decoding, and may pad a truncated JPEG.
     try:
         with PIL.Image.open(io.BytesIO(data.tobytes()), formats=("JPEG", "PNG")) as file:
             _check_size(*file.size)

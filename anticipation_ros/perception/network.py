@@ -1,4 +1,4 @@
-"""The recurrent networks' steps, in NumPy. Training uses torch's own layers, of the same weights."""
+"""The recurrent networks' steps, in NumPy. Training runs the same weights in torch's layers."""
 
 from __future__ import annotations
 

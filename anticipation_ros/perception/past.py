@@ -26,11 +26,11 @@ class Past:
         spans, duration_s = self._listed(), now_s - self.end_s
         if spans and spans[-1].activity == activity:
             return (*spans[:-1], Span(activity, spans[-1].duration_s + duration_s))
-        return spans[1 - MAX_HISTORY_SEGMENTS :] + (Span(activity, duration_s),)  # noqa: RUF005
+        return spans + (Span(activity, duration_s),)  # noqa: RUF005 (unpacking copies twice)
 
     def _listed(self) -> tuple[Span, ...]:
         if self._before is not None:
             # Letting go of the link is what bounds memory.
-            self._spans = self._before.spans(self._activity, self.end_s)
+            self._spans = self._before.spans(self._activity, self.end_s)[1 - MAX_HISTORY_SEGMENTS :]
             self._before, self._links = None, 0
         return self._spans

@@ -29,14 +29,15 @@ class Basis(NamedTuple):
         centred = self.centred(values)
         along = centred @ self.axes
         squares = along * along
-        across = np.einsum("fi,fi->f", centred, centred) - squares.sum(axis=1)
+        across = (centred * centred).sum(axis=1) - squares.sum(axis=1)
         # The Mahalanobis distance under probabilistic PCA, per dimension.
         distance = squares @ self.precisions[:-1] + np.maximum(across, 0) * self.precisions[-1]
         return along * self.gains, np.sqrt(distance / len(self.axes))
 
     def centred(self, values: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            centred = np.clip((values - self.mean) * self.scale, -_FARTHEST, _FARTHEST)
+            centred = (values - self.mean) * self.scale
+        np.maximum(np.minimum(centred, _FARTHEST, out=centred), -_FARTHEST, out=centred)
         if self.channels.size:
             return (centred.reshape(-1, len(self.channels)) @ self.channels).reshape(
                 len(values), -1

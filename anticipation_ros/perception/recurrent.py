@@ -1,4 +1,4 @@
-"""The default recogniser: an ensemble of LSTMs, a filter over its output, and a patient announcer."""
+"""The default recogniser: LSTMs, a filter over their output, and a patient announcer."""
 
 from __future__ import annotations
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from numpy.typing import NDArray
@@ -13,10 +14,10 @@ from anticipation_ros.perception.projection import Projection
 from anticipation_ros.perception.readers import FeatureReader, Reader
 from anticipation_ros.perception.recurrent import RecurrentRecogniser
 from anticipation_ros.perception.rnn_hmm import RnnHmm
-from anticipation_ros.perception.session import OnlineSegmenter
+from anticipation_ros.perception.session import OnlineSegmenter, Recogniser
 from anticipation_ros.perception.tracks import TrackReader
 
-_RECOGNISERS = {
+_RECOGNISERS: dict[str, Callable[..., Recogniser]] = {
     RecurrentRecogniser.method: RecurrentRecogniser.restore,
     RnnHmm.method: RnnHmm.restore,
 }

@@ -86,7 +86,7 @@ def _verdict(about: str, held: str, scores: Mapping[str, float], roughened: bool
         f"where the commonest activity is right on {baseline:.0%}"
     )
     if roughened:
-        verdict += ". That is with noise added, as features this telling have probably seen these recordings"
+        verdict += ". That is with noise added, as the features may have learnt these recordings"
     if accuracy < max(0.5, baseline + 0.1):
         verdict += ". Do not rely on it: record more, or label what the frames can tell apart"
     return verdict + "."

@@ -1,4 +1,4 @@
-"""Fits the default recogniser: one LSTM for each fold, calibrated on the people that it never saw."""
+"""Fits the default recogniser: one LSTM for each fold, calibrated on people it never saw."""
 
 from __future__ import annotations
 
@@ -110,11 +110,12 @@ def _calibrate(
     rng: np.random.Generator,
 ) -> Calibration:
     heard, frames = [], 0
-    for index in rng.permutation(len(held_out)):
+    for index in rng.permutation(len(held_out)).tolist():
         if frames < _FRAMES_TUNED:
-            heard.append(_hear(*held_out[index], 1 / rate_hz))
+            example, member = held_out[index]
+            heard.append(_hear(example, member, 1 / rate_hz))
             frames += len(heard[-1].labels)
-    network, filtered, labels = (np.concatenate([h[part] for h in heard]) for part in range(3))
+    network, filtered, labels = map(np.concatenate, zip(*(h[:3] for h in heard), strict=True))
 
     def log_loss(weights: Floats) -> float:
         pooled = Calibration(*weights).pooled(network, filtered)

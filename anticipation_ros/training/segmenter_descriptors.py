@@ -1,4 +1,4 @@
-"""Reads the recordings' frames once, at the segmenter's rate, and keeps their descriptors on disk."""
+"""Reads the recordings' frames once, at the segmenter's rate, and keeps their descriptors."""
 
 from __future__ import annotations
 

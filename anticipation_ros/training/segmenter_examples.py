@@ -26,6 +26,7 @@ from anticipation_ros.training.segmenter_descriptors import Frames, described, t
 
 FOLDS = 3
 _SAMPLED_FRAMES, _SAMPLED_NUMBERS = 8000, 40e6  # For the principal components.
+_CHUNK = 128  # Frames that are projected at once.
 _GRID_CHANNELS = 32
 _EXPLAINED, _MOST_COMPONENTS = 0.85, 128
 _USUAL = 0.995  # This quantile of held-out people's strangeness...
@@ -72,10 +73,11 @@ def prepare(recordings: Sequence[Recording], reader: Reader, rate_hz: float, see
         examples, index_of = {}, {name: index for index, name in enumerate(activities)}
         for recording, load in loaders.items():
             stamps_ns, descriptors, labels = _labelled(recording, load())
-            judge = judges.get(recording, projection)
-            usual = (judge(descriptors)[1] <= projection.limits).all(axis=1)
+            judge, starts = judges.get(recording, projection), range(0, len(labels), _CHUNK)
+            chunks = [descriptors[start : start + _CHUNK] for start in starts]
+            inputs = np.concatenate([projection(chunk)[0] for chunk in chunks])
+            usual = np.concatenate([(judge(c)[1] <= projection.limits).all(axis=1) for c in chunks])
             indices = np.array([index_of[label] for label in labels])
-            inputs = projection(descriptors)[0]
             examples[recording] = Example(recording, stamps_ns, inputs, indices, usual)
     trim_cache()
     split = [([examples[r] for r in kept], [examples[r] for r in held]) for kept, held in pairs]
@@ -119,7 +121,7 @@ def _fit_projections(
 def _fit_basis(sample: Floats, block: Block, activities: int) -> Basis:
     mean, spread = sample.mean(axis=0), sample.std(axis=0)
     usual = float(np.sqrt(np.mean(spread**2))) or 1.0
-    scale = np.array([1 / usual], np.float32)
+    scale: Floats = np.array([1 / usual], np.float32)
     if block.mixed_units:  # What never moved counts as moving like the rest.
         scale = 1 / np.where(spread > 1e-5 * np.abs(mean), spread, usual)
     basis = Basis(mean, scale, _EMPTY, _EMPTY, _EMPTY, _EMPTY)

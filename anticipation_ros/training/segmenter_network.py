@@ -20,7 +20,9 @@ _EPOCHS, _STEPS, _BATCH_FRAMES = 28, (150, 3000), (800, 4000)
 _SEGMENTS_PER_CROP, _CROP_FRAMES = 6, (40, 400)
 _TEMPO = 0.3  # A crop is played up to exp(0.3) times faster or slower.
 _FROM_START = 0.3  # The share of crops that begin where a recording does.
-_UPSET = 0.15  # The share of crops with a jump, and the share with a pause.
+_JUMPY, _JUMPS = 0.25, 3  # The share of crops that jump out of order, and how often they do.
+_PAUSING = 0.15  # The share of crops with a pause.
+_SLOW_S = 2.0  # What outlasts this is drift.
 _DRIFT_S = (0.3, 20.0)  # The range of the drift's time constants.
 _NOISE_FRAMES = 2000  # For each time constant.
 
@@ -29,13 +31,13 @@ class Hardship(NamedTuple):
     """How far a new person's frames may lie from those of the training people, at worst."""
 
     fade: float  # The share of an activity's mean that is lost.
-    drift: float  # Slow noise, in units of the spread within an activity.
+    drift: float  # Slow noise, in units of the slow changes within an activity.
     jitter: float  # White noise, in units of the inputs' spread.
     dropout: float
 
 
 # A user's own network was often trained on the same recordings, and then flatters them.
-FEATURES = Hardship(fade=0.55, drift=1.5, jitter=0.1, dropout=0.0)
+FEATURES = Hardship(fade=0.55, drift=1.6, jitter=0.1, dropout=0.0)
 SENSORS = Hardship(fade=0.0, drift=0.3, jitter=0.5, dropout=0.3)
 
 
@@ -58,9 +60,10 @@ class Roughener:
         self._means = np.zeros((activities, self.inputs.shape[1]), np.float32)
         for label in np.unique(self.labels):
             self._means[label] = self.inputs[self.labels == label].mean(axis=0)
-        # Random sums of residuals have the residuals' covariance.
-        chosen = rng.integers(len(self.labels), size=_NOISE_FRAMES * 2)
-        residuals = self.inputs[chosen] - self._means[self.labels[chosen]]
+        # The drift has the covariance of the slow changes within an activity.
+        chosen = rng.integers(len(self.labels), size=(_NOISE_FRAMES * 2, 1))
+        chosen = (chosen + np.arange(max(1, round(_SLOW_S * rate_hz)))) % len(self.labels)
+        residuals = (self.inputs[chosen] - self._means[self.labels[chosen]]).mean(axis=1)
         root = np.linalg.qr(residuals, mode="r") / np.sqrt(len(chosen))
         shape = (_NOISE_FRAMES, len(root))
         memories = np.exp(-1 / (rate_hz * np.geomspace(*_DRIFT_S, 6)))
@@ -86,9 +89,9 @@ class Roughener:
         rng, total = self.rng, len(self.labels)
         steps = np.repeat(np.exp(rng.uniform(-_TEMPO, _TEMPO, (count, 1))), frames, axis=1)
         for row in steps:
-            if rng.random() < _UPSET:
-                row[rng.integers(frames)] = rng.integers(total)
-            if rng.random() < _UPSET:
+            if rng.random() < _JUMPY:
+                row[rng.integers(frames, size=_JUMPS)] = rng.integers(total, size=_JUMPS)
+            if rng.random() < _PAUSING:
                 row[rng.integers(frames) :][: rng.integers(frames // 3)] = 0
         steps[:, 0] = np.where(
             rng.random(count) < _FROM_START,
@@ -107,9 +110,9 @@ class Lstm(nn.Module):
         self.embed = nn.Linear(inputs, _HIDDEN)
         self.lstm = nn.LSTM(_HIDDEN, _HIDDEN, batch_first=True)
         self.head = nn.Linear(2 * _HIDDEN, activities)
-        # Chrono initialisation (Tallec and Ollivier 2018): cells start with memories of every length.
+        # Chrono initialisation (Tallec and Ollivier 2018): memories of every length.
         forget = torch.empty(_HIDDEN).uniform_(1, memory_frames).log()
-        self.lstm.bias_hh_l0.data[: 2 * _HIDDEN] = torch.cat([-forget, forget])
+        self.lstm.get_parameter("bias_hh_l0").data[: 2 * _HIDDEN] = torch.cat([-forget, forget])
 
     def forward(self, inputs: torch.Tensor, dropout: float = 0.0) -> torch.Tensor:
         """(sequences, frames, inputs) -> logits (sequences, frames, activities)"""
