@@ -32,6 +32,12 @@ sys.exit(code)
 _GROWTH = 10
 
 
+def cost(*arguments: object) -> list[float]:
+    """Run a command, and return its seconds of CPU and its peak megabytes."""
+    words = [sys.executable, "-c", _MEASURED, *map(str, arguments)]
+    return json.loads(subprocess.run(words, check=True, stdout=subprocess.PIPE, timeout=900).stdout)
+
+
 def run() -> Iterator[Row]:
     jobs = {
         "check, 1 min of images and tracks": _check,
@@ -44,9 +50,7 @@ def run() -> Iterator[Row]:
         measured = []
         for scale in (1, _GROWTH):
             with tempfile.TemporaryDirectory() as folder:
-                words = [sys.executable, "-c", _MEASURED, *map(str, prepare(Path(folder), scale))]
-                done = subprocess.run(words, check=True, stdout=subprocess.PIPE, timeout=600)
-                measured.append(json.loads(done.stdout))
+                measured.append(cost(*prepare(Path(folder), scale)))
         (usual_s, usual_mb), (large_s, large_mb) = measured
         note = f"{usual_s:.2f} s, then {large_s:.2f} s, start-up included"
         yield Row(f"{work}: time at 10x", large_s / usual_s, "x", _GROWTH, note=note)

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import json
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from bags import cost
 from models import FEATURE_SIZE, with_segmenter
 from timing import Row
 
@@ -20,17 +18,6 @@ from anticipation_ros.core.timeline import Segment
 from anticipation_ros.io.bags import write_bag
 from anticipation_ros.simulation.kitchen import ORIGIN_NS, inputs, simulate
 
-# The command runs in a process of its own, which reports its CPU time and its peak of memory.
-_MEASURED = """
-import contextlib, json, re, sys, time
-from anticipation_ros.cli.main import main
-with contextlib.redirect_stdout(None):
-    code = main(sys.argv[1:])
-peak_kb = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
-print(json.dumps([time.process_time(), int(peak_kb) / 1000]))
-sys.exit(code)
-"""
-
 
 def run() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
@@ -40,9 +27,7 @@ def run() -> Iterator[Row]:
         for tasks in (1, 10):
             length_s = write_tasks(folder / f"bag{tasks}", tasks)
             words = ["evaluate", model, folder / f"bag{tasks}", "--out", folder / "report"]
-            command = [sys.executable, "-c", _MEASURED, *map(str, words)]
-            done = subprocess.run(command, check=True, stdout=subprocess.PIPE, timeout=900)
-            measured.append((length_s, *json.loads(done.stdout)))
+            measured.append((length_s, *cost(*words)))
     (short_s, short_cpu_s, short_mb), (long_s, long_cpu_s, long_mb) = measured
     work = f"evaluate, {long_s / 60:.0f} min of features at 10 Hz and tracks at 20 Hz"
     note = f"{long_cpu_s:.1f} s on one core, start-up and report included"
