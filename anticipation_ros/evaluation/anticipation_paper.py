@@ -45,7 +45,7 @@ class Fold(NamedTuple):
             f"{path.resolve().name}-{split}",
             data.train,
             data.test,
-            {share: decoded(path, split, share) for share in OBSERVED if has_decoded},
+            {share: decoded(path, split, share, fps) for share in OBSERVED if has_decoded},
             Vocabulary(sorted({s.activity for r in data.recordings for s in r.activities})),
             closing_class(data.train),
             seed,
@@ -93,6 +93,7 @@ def predict(factors: Factors, cut: Cut, count: int, rng: np.random.Generator | N
 def paper_scores(fold: Fold) -> Arrays:
     """Return sums for each person, named `input/model/score`."""
     sources = ["forecasting/paper*.py", "forecasting/ngrams.py", "training/forecaster_paper.py"]
+    sources += ["forecasting/rollouts.py", "forecasting/draws.py", "forecasting/runs.py"]
     sources += ["evaluation/anticipation.py", "evaluation/anticipation_paper.py"]
     return cached(fold.cache, f"{fold.name}-paper", fold.key, sources, lambda: _score(fold))
 

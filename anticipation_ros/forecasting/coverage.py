@@ -1,8 +1,8 @@
 """Choosing the few timelines that stand for many rollouts.
 
 The choice is greedy: each next timeline is the one that most improves how well the rollouts are
-matched by their best timeline. A match is the mean recall of a rollout's activities, so that a short
-step counts as much as a long one.
+matched by their best timeline. A match is the mean recall of a rollout's activities, so that a
+short step counts as much as a long one.
 """
 
 from __future__ import annotations
@@ -21,8 +21,8 @@ _CANDIDATES = 128
 _JUDGES = 512  # The rollouts whose matches are counted.
 # Shares of the horizon. Rollouts are compared between these, so most finely in the near future.
 _EDGES = np.append(0, np.geomspace(1 / 128, 1, 32))
-# The judges take turns to look at these shares of their own future, since it is the near future of a
-# short task and the far future of a long one that tells timelines apart.
+# The judges take turns to look at these shares of their own future, since it is the near future of
+# a short task and the far future of a long one that tells timelines apart.
 _LOOKS = np.array([0.125, 0.25, 0.5, 0.75, 0.125, 0.25, 0.5, 1.0])
 
 
@@ -51,8 +51,12 @@ def cover(rollouts: Rollouts, sampling: Sampling) -> tuple[Ints, Ints]:
         best = np.maximum(best, matches[places[-1]])
 
     chosen, by_time = candidates[places], np.ascontiguousarray(labels.T, np.int16)
-    agreements = (by_time[:, chosen, None] == by_time[:, None]).sum(axis=0, dtype=np.uint8)
-    stands_for = agreements.argmax(axis=0)
+    stands_for = np.concatenate(
+        [
+            (by_time[:, chosen, None] == block[:, None]).sum(axis=0, dtype=np.uint8).argmax(axis=0)
+            for block in np.array_split(by_time, -(-count // _JUDGES), axis=1)  # To bound memory.
+        ]
+    )
     stands_for[chosen] = np.arange(len(chosen))
     return chosen, stands_for
 
@@ -62,7 +66,7 @@ def _spaced(count: int, most: int) -> Ints:
 
 
 def _recalls(candidates: Ints, judges: Ints, seen_s: Floats) -> Floats:
-    """Return (candidates, judges), of labels by time and the seconds that each judge sees of each."""
+    """Return (candidates, judges), of labels by time and the seconds that each judge sees."""
     size, times = max(candidates.max(), judges.max()) + 1, candidates.shape[1]
     own = judges + size * np.arange(len(judges))[:, None]
     worth = seen_s / (np.bincount(own.ravel(), seen_s.ravel())[own] + 1e-4)

@@ -35,10 +35,12 @@ def _shifts(seed: int) -> Floats:
 
 
 @lru_cache(maxsize=64)
-def uniforms(seed: int, segment: int, rollouts: int) -> Floats:
-    """Return (3, rollouts) numbers inside (0, 1): for a length, an activity and a component."""
+def numbers(seed: int, segment: int, rollouts: int) -> Floats:
+    """Return (3, rollouts): uniform numbers for a choice, then two rows of logistic noise."""
     points = _strides()[segment, :, None] * np.arange(rollouts) + _shifts(seed)[segment, :, None]
-    result: Floats = (points % 1 * (1 - 2 * _EDGE) + _EDGE).astype(np.float32)
+    points = points % 1 * (1 - 2 * _EDGE) + _EDGE
+    points[1:] = np.log(points[1:] / (1 - points[1:]))
+    result: Floats = points.astype(np.float32)
     result.flags.writeable = False
     return result
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from anticipation_ros.core.arrays import Floats, Ints
+from anticipation_ros.core.arrays import Bools, Floats, Ints
 from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.history import History
 from anticipation_ros.core.parts import Stored
@@ -19,10 +20,12 @@ from anticipation_ros.forecasting.network import Weights
 from anticipation_ros.forecasting.past import Presents
 from anticipation_ros.forecasting.process import Futures, Process
 from anticipation_ros.forecasting.rollouts import Digest
+from anticipation_ros.forecasting.runs import Run
 
 # The ways of reading accounts. A share of the rollouts takes each: the accounts as they are told;
 # the same with flatter weights; relabelled; and replaced by a loose or a close precedent.
 READINGS = TOLD, FLATTENED, CORRECTED, LOOSE, CLOSE = range(5)
+_AS_TOLD = np.eye(len(READINGS))[TOLD]
 _FLATTENING = 0.25  # The power that weights are raised to.
 _TRUST = np.array(
     [0, 0, 0, 1.5, 4.0]
@@ -40,7 +43,7 @@ class _Drawn(NamedTuple):
 
 
 class DefaultForecaster:
-    """Beside those of `Process` and `mistakes`, the weights hold two sets of shares of the readings:
+    """Beside those of `Process` and `mistakes`, the weights hold the shares of the readings:
     `lone_shares` for a recogniser's single guess, and `belief_shares` for several accounts.
     """
 
@@ -57,15 +60,17 @@ class DefaultForecaster:
 
     def forecast(self, history: History, sampling: Sampling, seed: int) -> Forecast:
         evidence = Evidence.of(history)
-        drawn = self._drawn(evidence.sketches, frozenset(history.stated_done), sampling, seed)
+        stated = frozenset(history.stated_done)
+        drawn = self._drawn(evidence.sketches, evidence.slack_s, stated, sampling, seed)
         futures, weights = drawn.futures, drawn.futures.rollouts.weights
         if len(evidence.sketches) > 1:
             masses = _masses(drawn.shares, evidence.weights)[drawn.reading, drawn.account]
             weights = masses / drawn.planned + 1e-6  # No timeline may weigh nothing.
             weights /= weights.sum()
-        elapsed_s = futures.rollouts.elapsed_s + evidence.later_s[drawn.account]
+        elapsed_s = np.maximum(futures.rollouts.elapsed_s + evidence.later_s[drawn.account], 0)
         done = weights @ futures.done
-        return drawn.digest.forecast(futures.left_s(elapsed_s), elapsed_s, weights, done)
+        left_s, stretch = self._process.follow(futures, elapsed_s)
+        return drawn.digest.forecast(left_s, elapsed_s, weights, done, stretch)
 
     @cached_property
     def _corrector(self) -> Corrector:
@@ -76,49 +81,71 @@ class DefaultForecaster:
         return Precedents(self.weights, self._process.norms)
 
     def _draw(
-        self, sketches: tuple[Sketch, ...], stated: frozenset[str], sampling: Sampling, seed: int
+        self,
+        sketches: tuple[Sketch, ...],
+        slack_s: float,
+        stated: frozenset[str],
+        sampling: Sampling,
+        seed: int,
     ) -> _Drawn:
         vocabulary = self.vocabulary
         sampling.check_grid(len(vocabulary))
         runs, certain = zip(*(sketch.run(vocabulary) for sketch in sketches), strict=True)
-        weights = np.array([sketch.weight for sketch in sketches])
-        weights /= weights.sum()
+        if len(runs) == 1 and certain[0].all():  # Nothing is in doubt: the quickest case.
+            shares, groups = _AS_TOLD, np.zeros(sampling.rollouts, int)
+            planned, reading, account = shares, groups, groups
+            presents = Presents.of(runs, self._process.norms).take(account)
+        else:
+            weights = np.array([sketch.weight for sketch in sketches])
+            weights /= weights.sum()
+            shares = self._shares(runs, certain)
+            planned = _masses(shares, weights).ravel()
+            places = (np.arange(sampling.rollouts) + 0.5) * (planned.sum() / sampling.rollouts)
+            groups = np.searchsorted(planned.cumsum(), places)
+            reading, account = np.divmod(groups, len(runs))
+            presents = self._presents(runs, certain, weights, reading, account, seed)
 
-        shares = self.weights["lone_shares" if len(runs) == 1 else "belief_shares"].astype(float)
-        time_s = float(runs[0].lengths_s.sum())
+        stated_done = np.array([vocabulary.index(a) for a in stated if a not in RESERVED], int)
+        futures = self._process.roll(presents, stated_done, sampling.horizon_s, slack_s, seed)
+        digest = Digest(futures.rollouts, vocabulary, sampling)
+        return _Drawn(futures, digest, shares, reading, account, planned[groups])
+
+    def _shares(self, runs: Sequence[Run], certain: Sequence[Bools]) -> Floats:
         if all(facts.all() for facts in certain):
-            shares = np.eye(len(READINGS))[TOLD]
-        elif shares[LOOSE:].any() and not (
+            return _AS_TOLD
+        kind = "lone" if len(runs) == 1 else "belief"
+        shares: Floats = self.weights[f"{kind}_shares"].astype(float)
+        if shares[LOOSE:].any() and not (
+            self._precedents.reach(runs[0].lengths_s.sum())
             # A precedent could gainsay a fact, and cannot explain an account that names no step.
-            self._precedents.reach(time_s)
             and not any(facts.any() for facts in certain)
-            and all(len(r.activities) and r.activities.min() < len(vocabulary.own) for r in runs)
+            and all((run.activities < len(self.vocabulary.own)).any() for run in runs)
         ):
             shares[CORRECTED], shares[LOOSE:] = shares[CORRECTED:].sum(), 0
+        return shares
 
-        planned = _masses(shares, weights).ravel()
-        places = (np.arange(sampling.rollouts) + 0.5) * (planned.sum() / sampling.rollouts)
-        groups = np.searchsorted(planned.cumsum(), places)
-        reading, account = np.divmod(groups, len(runs))
+    def _presents(
+        self,
+        runs: Sequence[Run],
+        certain: Sequence[Bools],
+        weights: Floats,
+        reading: Ints,
+        account: Ints,
+        seed: int,
+    ) -> Presents:
+        """Return one for each rollout, given its reading, in rising order, and its account."""
         corrected, recalled = np.searchsorted(reading, (CORRECTED, LOOSE))
         presents = [Presents.of(runs, self._process.norms).take(account[:corrected])]
         if corrected < recalled:
             presents.append(self._corrector.draw(runs, certain, account[corrected:recalled], seed))
-        if recalled < sampling.rollouts:
-            trust = _TRUST[reading[recalled:]]
+        if recalled < len(reading):
+            time_s, trust = runs[0].lengths_s.sum(), _TRUST[reading[recalled:]]
             presents.append(self._precedents.draw(runs, weights, time_s, trust, seed))
-
-        stated_done = np.array([vocabulary.index(a) for a in stated if a not in RESERVED], int)
-        slack_s = np.array([sketch.slack_s for sketch in sketches])[account]
-        futures = self._process.roll(
-            Presents.stack(presents), stated_done, sampling.horizon_s, slack_s, seed
-        )
-        digest = Digest(futures.rollouts, vocabulary, sampling)
-        return _Drawn(futures, digest, shares, reading, account, planned[groups])
+        return Presents.stack(presents)
 
 
 def _masses(shares: Floats, weights: Floats) -> Floats:
-    """Return (READINGS, accounts). Precedents explain all accounts at once, so take the first's place."""
+    """Return (READINGS, accounts). A precedent explains all accounts, and counts as the first."""
     masses = np.zeros((len(READINGS), len(weights)))
     masses[TOLD] = masses[CORRECTED] = weights
     masses[FLATTENED] = weights**_FLATTENING / (weights**_FLATTENING).sum()

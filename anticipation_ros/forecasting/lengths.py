@@ -6,6 +6,7 @@ an activity overruns, the longer it is expected to go on.
 
 from __future__ import annotations
 
+import math
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from anticipation_ros.forecasting.past import LEAST_S
 
 COMPONENTS = 2
 _LOGISTIC_SCALE = 3**0.5 / np.pi  # A logistic law of this scale has a standard deviation of 1.
-_LOG_BOUNDS_S = np.log(LEAST_S), np.log(2 * MAX_RECORDING_S)
+_LOG_BOUNDS_S = math.log(LEAST_S), math.log(2 * MAX_RECORDING_S)
 
 
 class Mixture(NamedTuple):
@@ -38,12 +39,12 @@ class Mixture(NamedTuple):
             * (spread * (width * _LOGISTIC_SCALE)),
         )
 
-    def choose(self, uniform: Floats, elapsed_s: Floats | None = None) -> Law:
-        """Draw one component each, reweighted by its chance of lasting `elapsed_s`."""
+    def choose(self, noise: Floats, elapsed_s: Floats | None = None) -> Law:
+        """Draw one component each by logistic noise, given that the length passes `elapsed_s`."""
         logits = self.logits
         if elapsed_s is not None:
-            logits = logits + _log_survival(elapsed_s[:, None], self.centre, self.scale)
-        first = np.log(uniform / (1 - uniform)) < logits[:, 0] - logits[:, 1]
+            logits = logits - np.logaddexp(0, _excess(elapsed_s[:, None], self.centre, self.scale))
+        first = noise < logits[:, 0] - logits[:, 1]
         return Law(
             np.where(first, self.centre[:, 0], self.centre[:, 1]),
             np.where(first, self.scale[:, 0], self.scale[:, 1]),
@@ -56,15 +57,17 @@ class Law(NamedTuple):
     centre: Floats  # (N,)
     scale: Floats  # (N,)
 
-    def length_s(self, uniform: Floats, elapsed_s: Floats | None = None) -> Floats:
-        """Return the quantile at `uniform`, of the lengths that pass `elapsed_s`."""
-        log_tail = np.log1p(-uniform)
+    def length_s(self, noise: Floats, elapsed_s: Floats | None = None) -> Floats:
+        """Turn logistic noise into the same quantile of the lengths that pass `elapsed_s`."""
         if elapsed_s is not None:
-            log_tail = log_tail + _log_survival(elapsed_s, self.centre, self.scale)
-        # The logit of 1 - tail, in logarithms, so that an overrun of any size stays finite.
-        log_s = self.centre + self.scale * (np.log(-np.expm1(log_tail)) - log_tail)
+            # With odds x of being below `elapsed_s`, a quantile's odds q become q + qx + x. This is
+            # in logarithms, so that an overrun of any size stays finite.
+            excess = _excess(elapsed_s, self.centre, self.scale)
+            noise = np.logaddexp(noise + np.logaddexp(0, excess), excess)
+        log_s = self.centre + self.scale * noise
         return np.exp(np.minimum(np.maximum(log_s, _LOG_BOUNDS_S[0]), _LOG_BOUNDS_S[1]))
 
 
-def _log_survival(elapsed_s: Floats, centre: Floats, scale: Floats) -> Floats:
-    return -np.logaddexp(0, (np.log(np.maximum(elapsed_s, 1e-9)) - centre) / scale)
+def _excess(elapsed_s: Floats, centre: Floats, scale: Floats) -> Floats:
+    """Return the log-odds that a length is below `elapsed_s`."""
+    return (np.log(np.maximum(elapsed_s, 1e-9)) - centre) / scale

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from anticipation_ros.core.arrays import Bools, Floats, Ints
-from anticipation_ros.forecasting.draws import MAX_SEGMENTS, pick, uniforms
+from anticipation_ros.forecasting.draws import MAX_SEGMENTS, numbers, pick
 from anticipation_ros.forecasting.network import Weights
 from anticipation_ros.forecasting.past import LEAST_S, Norms, Pasts, Presents
 from anticipation_ros.forecasting.runs import Run
@@ -64,7 +64,7 @@ class Corrector:
         begun = np.zeros(len(of), bool)
         for span in range(spans):
             # Counted back from now, so that the newest span always meets the same numbers.
-            uniform = uniforms(seed, MAX_SEGMENTS + spans - 1 - span, len(of))[0]
+            uniform = numbers(seed, MAX_SEGMENTS + spans - 1 - span, len(of))[0]
             drawn = pick(self._follows[current] * fits[span, of], uniform)
             real = lengths_s[span, of] >= 0
             changed = real & (drawn != current)
@@ -77,8 +77,8 @@ class Corrector:
 class Precedents:
     """The training runs, as pasts that may lie behind an account however wrong it is.
 
-    Every run that lasted as long as the session so far is a candidate, at several tempos, and weighs
-    as much as it explains the account. So nothing is assumed about how far the task has come.
+    Every run that lasted as long as the session so far is a candidate, at several tempos, and
+    weighs as much as it explains the account. So nothing is assumed about the task's progress.
     """
 
     def __init__(self, weights: Weights, norms: Norms) -> None:
@@ -116,7 +116,7 @@ class Precedents:
             np.arange(len(_MOMENTS)), self._activities[segments[:, :-1]]
         ].mean(1)
 
-        uniform = uniforms(seed, MAX_SEGMENTS, len(trust))[1]
+        uniform = numbers(seed, MAX_SEGMENTS, len(trust))[0]
         # In order of the activity under way, so that a small change of weights moves few draws far.
         order = np.argsort(self._activities[segments[:, -1]], kind="stable")
         chosen = np.zeros(len(trust), int)

@@ -85,9 +85,12 @@ class Pasts(NamedTuple):
         self, activity: Ints, length_s: Floats, norms: Norms, where: Bools | None = None
     ) -> None:
         """Append one segment to each past, in place. A pause makes no progress."""
-        np.copyto(self.labels[:, 0], activity, where=True if where is None else where)
         is_step = activity < self.spent.shape[1] - len(RESERVED)
-        rows = (is_step if where is None else is_step & where).nonzero()[0]
+        if where is None:
+            self.labels[:, 0] = activity
+        else:
+            self.labels[where, 0], is_step = activity[where], is_step & where
+        rows = is_step.nonzero()[0]
         steps: Ints | slice = slice(None)  # Far faster than indices, and the usual case.
         if len(rows) < len(activity):
             steps, activity, length_s = rows, activity[rows], length_s[rows]
@@ -108,11 +111,20 @@ class Pasts(NamedTuple):
         rows, count = self.spent.shape
         features = np.empty((rows, 2 * count + SCALARS), np.float32)
         features[:, :count] = self.spent > 0
-        features[:, count:-SCALARS] = self.spent / (self.spent + 1)
+        np.divide(self.spent, self.spent + 1, out=features[:, count:-SCALARS])
         features[:, -4] = self.labels[:, 0] != self.labels[:, 1]  # It ends in a pause.
         features[:, -3] = self.totals[:, 0]
         features[:, -2:] = self.totals[:, 1:] / (self.totals[:, 2:] + _PRIOR_STEPS)
         return features
+
+
+def slower(features: Floats) -> Floats:
+    """Return the scalar features as they would be had the last step been one spread slower."""
+    changed, (tempo_steps, progress_steps) = features.copy(), _PRIOR_STEPS
+    steps = progress_steps * features[:, -1] / (1 - features[:, -1])
+    changed[:, -3] += 1
+    changed[:, -2] += 1 / (steps + tempo_steps)
+    return changed
 
 
 class Presents(NamedTuple):

@@ -8,14 +8,15 @@ import numpy as np
 
 from anticipation_ros.core.arrays import Bools, Floats, Ints
 from anticipation_ros.forecasting import network
-from anticipation_ros.forecasting.draws import MAX_SEGMENTS, pick, uniforms
+from anticipation_ros.forecasting.draws import MAX_SEGMENTS, numbers, pick
 from anticipation_ros.forecasting.lengths import Law, Mixture
 from anticipation_ros.forecasting.past import Norms, Pasts, Presents
 from anticipation_ros.forecasting.rollouts import Column, Rollouts, tabled
 
-NEVER = -1e4  # A logit that is drawn only if all others are lower.
+LAST_RESORT = -45.0  # A logit that is drawn only if nothing else is possible.
+_MOST_LOGIT = 60.0
 _STATED_ODDS = 4.0  # What someone has done is likely to belong to this run of the task.
-LEAST_LEFT_S = 1e-3  # The activity under way still is so in a grid's first row.
+_LEAST_LEFT_S = 1e-3  # The activity under way still is so in a grid's first row.
 
 
 class Futures(NamedTuple):
@@ -23,11 +24,9 @@ class Futures(NamedTuple):
 
     rollouts: Rollouts
     law: Law  # Of the first segment's whole length.
-    uniform: Floats  # (R,): its quantile
+    noise: Floats  # (R,): it picks that length's quantile
+    first_s: Floats  # (R,): the length that the rest was drawn after
     done: Bools  # (R, A)
-
-    def left_s(self, elapsed_s: Floats) -> Floats:
-        return np.maximum(self.law.length_s(self.uniform, elapsed_s) - elapsed_s, LEAST_LEFT_S)
 
 
 class Process:
@@ -37,11 +36,14 @@ class Process:
     - `possible`, of (A + 1, A + 1): logits that rule out what cannot follow each segment;
     - `sharpness`, of (A + 1, A + 1): a factor on the logits after each pair of steps, which is
       lower for a pair that training never showed;
-    - `width`, of (1,): a factor on the scale of lengths.
+    - `width`, of (1,): a factor on the scale of lengths;
+    - `carry`, of (A,): by how much the logarithm of later lengths grows with a step's slowness.
     """
 
     def __init__(self, weights: network.Weights) -> None:
         self.weights = weights
+        self._possible = np.exp(weights["possible"])
+        self._width = float(weights["width"][0])
         self.norms = Norms(weights["log_s"], weights["spread"])
 
     def roll(
@@ -49,7 +51,7 @@ class Process:
         presents: Presents,
         stated_done: Ints,
         horizon_s: float,
-        slack_s: Floats,
+        slack_s: float,
         seed: int,
     ) -> Futures:
         """Draw a future from each of R presents, whose pasts it uses up.
@@ -66,23 +68,23 @@ class Process:
             barred = stated & np.column_stack([pasts.spent > 0, np.zeros(count, bool)])
         done = (pasts.spent > 0) | stated[:-1]
 
-        uniform, for_activity, for_component = uniforms(seed, 0, count)
+        for_activity, noise, for_component = numbers(seed, 0, count)
         code, features = self._encode(pasts)
         if current.max() == over:
             first = self._masses(pasts, code, features, stated | (labels == over))
             current = np.where(current == over, pick(first, for_activity), current)
         law = self._lengths(code, features, current).choose(for_component, elapsed_s)
-        length_s = law.length_s(uniform, elapsed_s)
-        pasts.add(current, length_s, self.norms)
-        columns = [Column(alive, current, np.maximum(length_s - elapsed_s, LEAST_LEFT_S))]
-        shown = current.copy()
+        activity, shown = current, current.copy()
+        first_s = length_s = law.length_s(noise, elapsed_s)
+        columns = [Column(alive, current, np.maximum(length_s - elapsed_s, _LEAST_LEFT_S))]
         needed_s = horizon_s - np.maximum(columns[0].lengths_s - slack_s, 0)
 
         while len(going := (needed_s >= 0).nonzero()[0]):
             if len(going) < len(alive):
                 alive, pasts, needed_s = alive[going], pasts.take(going), needed_s[going]
-            numbers = uniforms(seed, len(columns), count)
-            for_length, for_activity, for_component = numbers.take(alive, axis=1)
+                activity, length_s = activity[going], length_s[going]
+            pasts.add(activity, length_s, self.norms)
+            drawn = numbers(seed, len(columns), count).take(alive, axis=1)
             code, features = self._encode(pasts)
             # Past a skipped step, what was shown before it must not follow itself.
             ruled_out = None if barred is None else barred[alive] | (shown[alive, None] == labels)
@@ -91,25 +93,34 @@ class Process:
                 _let_resume(masses, pasts, stated)
             if barred is not None:
                 masses[:, stated_done] *= _STATED_ODDS
-            activity = pick(masses, for_activity)
-            doing = activity % over
-            length_s = (
-                self._lengths(code, features, doing).choose(for_component).length_s(for_length)
-            )
-            pasts.add(doing, length_s, self.norms)
+            activity = pick(masses, drawn[0])
+            mixture = self._lengths(code, features, activity % over)
+            length_s = mixture.choose(drawn[2]).length_s(drawn[1])
+            taken_s = np.where(activity == over, np.inf, length_s)
             if barred is not None:
                 skipped = stated[activity]
-                barred[alive, activity], length_s[skipped] = skipped, 0
+                barred[alive, activity], taken_s[skipped] = skipped, 0
                 shown[alive[~skipped]] = activity[~skipped]
             if len(columns) == MAX_SEGMENTS - 1:
-                length_s += needed_s + 1
-            length_s[activity == over] = np.inf
-            columns.append(Column(alive, activity, length_s))
-            needed_s = needed_s - length_s
+                taken_s += needed_s + 1
+            columns.append(Column(alive, activity, taken_s))
+            needed_s = needed_s - taken_s
 
         table = tabled(columns, over, tidy=barred is not None)
         rollouts = Rollouts(*table, elapsed_s, np.full(count, 1 / count))
-        return Futures(rollouts, law, uniform, done)
+        return Futures(rollouts, law, noise, first_s, done)
+
+    def follow(self, futures: Futures, elapsed_s: Floats) -> tuple[Floats, Floats]:
+        """Return each first segment's time left, and a factor on all later lengths.
+
+        The factor stands in for what drawing anew would make of the slower tempo.
+        """
+        norms, current = self.norms, futures.rollouts.labels[:, 0]
+        length_s = futures.law.length_s(futures.noise, elapsed_s)
+        usual = norms.in_usual_lengths(current, np.array([futures.first_s, length_s]))
+        then, now = norms.slowness(current, usual)
+        stretch = np.exp(self.weights["carry"][current] * np.maximum(now - then, 0))
+        return np.maximum(length_s - elapsed_s, _LEAST_LEFT_S), stretch
 
     def _encode(self, pasts: Pasts) -> tuple[Floats, Floats]:
         features = pasts.features()
@@ -117,24 +128,22 @@ class Process:
 
     def _masses(self, pasts: Pasts, code: Floats, features: Floats, barred: Bools | None) -> Floats:
         """Return (N, A + 1), in proportion to the chance of each next activity and of the end."""
-        shown, last, before = pasts.labels.T
+        shown, last, before = pasts.labels[:, 0], pasts.labels[:, 1], pasts.labels[:, 2]
         logits = network.next_logits(self.weights, code, features, pasts.labels)
-        logits *= self.weights["sharpness"][before, last, None]
-        logits += self.weights["possible"][shown]
-        if barred is not None:
-            logits += 3 * NEVER * barred
-        logits -= logits.max(axis=1, keepdims=True)
-        masses: Floats = np.exp(logits, out=logits)
-        return masses
+        logits *= self.weights["sharpness"][before, last][:, None]
+        # Weight decay keeps the logits near 0, so they need no shifting.
+        masses: Floats = np.exp(np.minimum(logits, _MOST_LOGIT, out=logits), out=logits)
+        masses *= self._possible.take(shown, 0)
+        return masses if barred is None else masses * ~barred
 
     def _lengths(self, code: Floats, features: Floats, activity: Ints) -> Mixture:
         outputs = network.length_outputs(self.weights, code, features, activity)
         log_s, spread = self.norms
-        return Mixture.of(outputs, log_s[activity], spread[activity], self.weights["width"])
+        return Mixture.of(outputs, log_s[activity], spread[activity], self._width)
 
 
 def _let_resume(masses: Floats, pasts: Pasts, stated: Bools) -> None:
-    """After `unknown`, the step before may go on: at most at even odds, if it was cut very short."""
+    """After `unknown`, the step before may go on: at even odds, if it was cut very short."""
     shown, last, _ = pasts.labels.T
     over = pasts.spent.shape[1]
     rows = ((shown == over - 1) & (last != over) & ~stated[last]).nonzero()[0]

@@ -69,8 +69,8 @@ def tabled(columns: Sequence[Column], over: int, *, tidy: bool) -> tuple[Ints, F
 class Digest:
     """Turns rollouts into a forecast.
 
-    All that rests on their labels is worked out once. `forecast` then takes each rollout's time left
-    and weight, which are all that changes while an activity goes on.
+    All that rests on their labels is worked out once. `forecast` then takes each rollout's time
+    left, tempo and weight, which are all that changes while an activity goes on.
     """
 
     def __init__(self, rollouts: Rollouts, vocabulary: Vocabulary, sampling: Sampling) -> None:
@@ -91,24 +91,32 @@ class Digest:
         self._shown_after_s = after_s[self._shown]
 
     def forecast(
-        self, left_s: Floats, elapsed_s: Floats, weights: Floats, done: Floats
+        self,
+        left_s: Floats,
+        elapsed_s: Floats,
+        weights: Floats,
+        done: Floats,
+        stretch: Floats | None = None,
     ) -> Forecast:
-        """The first three are of (R,), and `done` is of (A,)."""
+        """`done` is of (A,) and the others of (R,). `stretch` scales all segments but the first."""
+        stretch = np.ones(len(left_s)) if stretch is None else stretch
         sampling, count = self._sampling, len(self._vocabulary)
-        times_s, masses = left_s[self._rollout] + self._after_s, weights[self._rollout]
+        times_s = left_s[self._rollout] + self._after_s * stretch[self._rollout]
+        masses = weights[self._rollout]
         # The first row that shows each change. One more row takes those past the horizon.
         rows = np.minimum(np.ceil(times_s / sampling.time_step_s), sampling.rows).astype(int)
         cells, starts = rows * (count + 1), self._next_starts
 
-        def grid(labels: Ints, cells: Ints, masses: Floats) -> Floats:
-            changes = np.bincount(cells + labels, masses, (sampling.rows + 1) * (count + 1))
-            return changes.reshape(-1, count + 1)[:-1, :-1]
+        def grid(cells: Ints, masses: Floats) -> Floats:
+            """Add changes up along time."""
+            changes = np.bincount(cells, masses, (sampling.rows + 1) * (count + 1))
+            return changes.reshape(-1, count + 1).cumsum(axis=0, dtype=float)[:-1, :-1]
 
-        now = np.bincount(self._current, weights, count)
-        changes = grid(self._to, cells, masses) - grid(self._from, cells, masses)
-        probabilities = changes.cumsum(axis=0) + now
+        now, entered = np.bincount(self._current, weights, count), cells + self._to
+        moves = np.concatenate([entered, cells + self._from]), np.concatenate([masses, -masses])
+        probabilities = grid(*moves) + now
         probabilities[probabilities < 1e-12] = 0  # What rounding leaves of a sum that cancels.
-        started_by = grid(self._to[starts], cells[starts], masses[starts]).cumsum(axis=0)
+        started_by = grid(entered[starts], masses[starts])
 
         starts = starts[times_s[starts] <= sampling.horizon_s]
         current = int(now.argmax())
@@ -117,7 +125,7 @@ class Digest:
             self._vocabulary,
             sampling.horizon_s,
             sampling.time_step_s,
-            self._timelines(left_s, elapsed_s, weights),
+            self._timelines(left_s, elapsed_s, weights, stretch),
             probabilities,
             started_by,
             done,
@@ -128,10 +136,10 @@ class Digest:
         )
 
     def _timelines(
-        self, left_s: Floats, elapsed_s: Floats, weights: Floats
+        self, left_s: Floats, elapsed_s: Floats, weights: Floats, stretch: Floats
     ) -> tuple[Timeline, ...]:
-        ends_s = self._shown_after_s + left_s[self._shown, None]  # (timelines, S)
-        starts_s = np.column_stack([0 - elapsed_s[self._shown], ends_s[:, :-1]])
+        ends_s = self._shown_after_s * stretch[self._shown, None] + left_s[self._shown, None]
+        starts_s = np.concatenate([0 - elapsed_s[self._shown, None], ends_s[:, :-1]], axis=1)
         begun = starts_s <= self._sampling.horizon_s
         real = begun & (ends_s < np.inf)
         names, starts_s = self._shown_names[real].tolist(), starts_s[real]
@@ -139,7 +147,7 @@ class Digest:
         timelines = map(
             Timeline,
             np.minimum(np.bincount(self._stands_for, weights), 1).tolist(),
-            (begun & ~real).any(axis=1).tolist(),
+            np.any(begun & ~real, axis=1).tolist(),
             [tuple(islice(segments, count)) for count in real.sum(axis=1).tolist()],
         )
         return tuple(sorted(timelines, key=attrgetter("weight"), reverse=True))
@@ -149,14 +157,14 @@ def _quantiles(activities: Ints, times_s: Floats, masses: Floats, count: int) ->
     """Return (3, count): the weighted 10, 50 and 90% times of each activity, or NaN."""
     if not len(times_s):
         return np.full((3, count), np.nan)
-    order = np.argsort(activities * (times_s.max() + 1) + times_s)
+    order = (activities * (times_s.max() + 1) + times_s).argsort()
     totals = np.bincount(activities, masses, count)
     wanted = totals.cumsum() - totals * (1 - _QUANTILES)
-    found = np.searchsorted(masses[order].cumsum(), wanted)
+    found = masses[order].cumsum().searchsorted(wanted)
     return np.where(totals > 0, times_s[order.take(found, mode="clip")], np.nan)
 
 
 def _median(values: Floats, weights: Floats) -> float:
-    order = np.argsort(values)
+    order = values.argsort()
     cumulative = weights[order].cumsum()
-    return float(values[order[np.searchsorted(cumulative, cumulative[-1] / 2)]])
+    return float(values[order[cumulative.searchsorted(cumulative[-1] / 2)]])

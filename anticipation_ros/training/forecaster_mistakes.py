@@ -27,7 +27,8 @@ BELIEF_SHARES = np.array([1.0, 0, 0, 0, 0])
 _PRIOR_TRIALS = 10  # The usual shares count as this many trials.
 _LEAST_SHARE = 0.04  # A reading costs time in every forecast.
 _PRIOR_LOOKS = 4.0  # An activity's confusions start from the mean ones, which count as this many.
-_MOST_PRECEDENTS = 500
+_MOST_PRECEDENTS = 600
+_MOST_PRECEDENT_CELLS = 2_000_000  # Segments times activities: each has its past in memory.
 
 
 class Recognised(NamedTuple):
@@ -82,7 +83,8 @@ def fit_mistakes(
     for run in runs:
         np.add.at(follows, (np.append(count, run.activities[:-1]), run.activities), 1)
     usual = (follows.sum(axis=0) + 0.1) / (follows.sum() + 0.1 * count)
-    kept = runs[:: -(-len(runs) // _MOST_PRECEDENTS)]
+    cells = count * sum(len(run.activities) for run in runs)
+    kept = runs[:: max(-(-cells // _MOST_PRECEDENT_CELLS), -(-len(runs) // _MOST_PRECEDENTS))]
     return {
         "confusion": _confusion(trials, vocabulary).astype(np.float32),
         "follows": ((follows + 2 * usual) / (follows.sum(1, keepdims=True) + 2)).astype(np.float32),
@@ -128,7 +130,8 @@ def fit_shares(
         errors += [np.array([judge.errors(f, trial).ravel() for f in pure]) for trial in trials]
     if not errors:
         return usual, {}
-    products = sum(e @ e.T for e in errors) / (sum(e.shape[1] for e in errors) / judge.classes)
+    rows = sum(e.shape[1] for e in errors) / judge.classes
+    products = np.sum([e @ e.T for e in errors], axis=0, dtype=float) / rows
     root = np.linalg.cholesky(products + 1e-6 * np.eye(len(READINGS))).T
     # A heavy last row holds the sum to 1.
     fitted = nnls(np.vstack([root, np.full(len(root), 1e3)]), np.append(np.zeros(len(root)), 1e3))[

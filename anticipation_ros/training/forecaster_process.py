@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,14 +11,15 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, logsigmoid
 
-from anticipation_ros.core.arrays import Floats, Ints
+from anticipation_ros.core.arrays import Bools, Floats, Ints
 from anticipation_ros.core.vocabulary import RESERVED
 from anticipation_ros.forecasting import network
 from anticipation_ros.forecasting.lengths import COMPONENTS, Mixture
-from anticipation_ros.forecasting.past import LEAST_S, Norms, Pasts
-from anticipation_ros.forecasting.process import NEVER
+from anticipation_ros.forecasting.past import LEAST_S, Norms, Pasts, slower
+from anticipation_ros.forecasting.process import LAST_RESORT
 from anticipation_ros.forecasting.runs import Run
 
+_NEVER = -1e4
 _USUAL_SPREAD = 0.45  # Of a length's logarithm, before any data: a factor of about 1.6.
 _LEAST_UPDATES, _MOST_UPDATES, _BATCH, _LEARNING_RATE, _DROPOUT = 300, 3000, 256, 0.02, 0.5
 _EXAMPLES = 24_000  # Runs are copied, with jittered lengths, up to this many segments.
@@ -41,6 +42,7 @@ _PRECISIONS = {
     "length_bias": 20.0,
     "length_shared": 1.0,
 }
+_TORCH = network.Operations(torch.relu, lambda table, rows: table.index_select(0, rows))
 
 
 class Calibration(NamedTuple):
@@ -92,20 +94,23 @@ def fit_process(runs: Sequence[Run], count: int, seed: int) -> dict[str, Floats]
     groups = [{"params": [learnt[n]], "weight_decay": p / evidence} for n, p in _PRECISIONS.items()]
     optimiser = torch.optim.Adam(groups, fused=True)
 
-    def dropout(hidden: Tensor) -> Tensor:
-        return hidden * (torch.rand(hidden.shape, generator=generator) > _DROPOUT) / (1 - _DROPOUT)
+    def with_dropout(hidden: Tensor) -> Tensor:
+        kept = torch.rand(hidden.shape, generator=generator) > _DROPOUT
+        return hidden.relu() * kept / (1 - _DROPOUT)
 
+    training = _TORCH._replace(rectify=with_dropout)
     updates = min(max(_LEAST_UPDATES, size // 4), _MOST_UPDATES)
     for update in range(updates):
         for group in optimiser.param_groups:
             group["lr"] = _LEARNING_RATE * min(1, 2 * (1 - update / updates))
         rows = torch.randint(len(examples.log_s), (min(_BATCH, 4 * size),), generator=generator)
         weights = network.folded({**learnt, **_tensors(fixed)})
-        which, how_long = losses(weights, Examples(*(c[rows] for c in examples)), dropout=dropout)
+        which, how_long = losses(weights, Examples(*(c[rows] for c in examples)), do=training)
         optimiser.zero_grad()
         (which + how_long).mean().backward()
         optimiser.step()
     weights = network.folded({**learnt, **_tensors(fixed)})
+    weights["carry"] = _carry(weights, examples)
     # Weights that no example touches decay to subnormal numbers, which are very slow to multiply.
     return {name: (w * (w.abs() > 1e-6)).detach().numpy() for name, w in weights.items()}
 
@@ -115,17 +120,17 @@ def losses(
     batch: Examples,
     sharpness: float = 1.0,
     width: float = 1.0,
-    dropout: Callable[[Tensor], Tensor] = network.unchanged,
+    do: network.Operations = _TORCH,
 ) -> tuple[Tensor, Tensor]:
     """Return the (N,) negative log-likelihoods of what came next, and of its length."""
     over = len(weights["log_s"])
-    code = network.encode(weights, batch.features, batch.labels)
-    logits = sharpness * network.next_logits(weights, code, batch.features, batch.labels, dropout)
+    code = network.encode(weights, batch.features, batch.labels, do)
+    logits = sharpness * network.next_logits(weights, code, batch.features, batch.labels, do)
     logits = logits + weights["possible"][batch.labels[:, 0]]
     which = cross_entropy(logits, batch.following, reduction="none")
 
     activity = batch.following % over
-    outputs = network.length_outputs(weights, code, batch.features, activity, dropout)
+    outputs = network.length_outputs(weights, code, batch.features, activity, do)
     law = Mixture.of(outputs, weights["log_s"][activity], weights["spread"][activity], width, torch)
     excess = (batch.log_s[:, None] - law.centre) / law.scale  # (N, COMPONENTS)
     # Density is survival times hazard. Of a segment cut short, only its survival is known.
@@ -137,7 +142,7 @@ def losses(
 def calibrate(
     trials: Sequence[tuple[network.Weights, Sequence[Run], Sequence[Run]]],
 ) -> Calibration:
-    """Find the likeliest factors, given weights with the runs that they were and were not fitted to."""
+    """Find the likeliest factors, given weights, their training runs and their held-out runs."""
     factors = np.geomspace(0.4, 2.5, 25)
     # Each starts from a prior around its default, which a few held-out runs do not overrule.
     totals = (np.log(factors / np.array(Calibration())[:, None]) / 0.2) ** 2 / 2
@@ -149,7 +154,7 @@ def calibrate(
         for place, factor in enumerate(factors):
             which, how_long = (loss.numpy() for loss in losses(tensors, examples, factor, factor))
             known = (
-                which < -NEVER / 2
+                which < -LAST_RESORT / 2
             )  # An activity that only the held-out runs show teaches nothing.
             parts = which[known & familiar], which[known & ~familiar], how_long[known]
             totals[:, place] += [part.sum() for part in parts]
@@ -163,6 +168,23 @@ def calibrated(runs: Sequence[Run], count: int, calibration: Calibration) -> dic
         "sharpness": sharpness.astype(np.float32),
         "width": np.array([calibration.width], np.float32),
     }
+
+
+def _carry(weights: network.Weights, examples: Examples) -> Tensor:
+    """Measure on the network how the next length follows the last step's slowness."""
+    count = len(weights["log_s"])
+    features, labels, following, *_ = (column[:2000] for column in examples)
+    activity = following % count
+
+    def mean_log_s(features: Tensor) -> Tensor:
+        code = network.encode(weights, features, labels, _TORCH)
+        outputs = network.length_outputs(weights, code, features, activity, _TORCH)
+        law = Mixture.of(outputs, weights["log_s"][activity], weights["spread"][activity], 1, torch)
+        result: Tensor = (law.logits.softmax(1) * law.centre).sum(1)[following != count].mean()
+        return result
+
+    slope = mean_log_s(torch.from_numpy(slower(features.numpy()))) - mean_log_s(features)
+    return slope.clip(0) * (torch.arange(count) < count - len(RESERVED))
 
 
 def _tensors(arrays: network.Weights) -> dict[str, Tensor]:
@@ -194,13 +216,15 @@ def _initial(count: int, rng: np.random.Generator) -> dict[str, Floats]:
 
 def _possible(runs: Sequence[Run], count: int) -> Floats:
     seen = np.bincount(np.concatenate([run.activities for run in runs]), minlength=count + 1) > 0
-    seen[count] = any(run.finished for run in runs)
-    possible = np.tile(np.where(seen, 0, NEVER), (count + 1, 1))
-    np.fill_diagonal(possible, 5 * NEVER)
+    seen[count] = True
+    possible = np.tile(np.where(seen, 0, LAST_RESORT), (count + 1, 1))
+    np.fill_diagonal(possible, _NEVER)
+    if not any(run.finished for run in runs):
+        possible[:, count] = _NEVER
     return possible.astype(np.float32)
 
 
-def _familiar(runs: Sequence[Run], count: int) -> Floats:
+def _familiar(runs: Sequence[Run], count: int) -> Bools:
     """Return (A + 1, A + 1): whether each step was ever followed by each, pauses aside."""
     familiar = np.zeros((count + 1, count + 1), bool)
     for run in runs:

@@ -117,8 +117,8 @@ def verdict(scores: dict[str, float], recordings: Sequence[Recording]) -> str:
     else:
         outcome = "It clearly beats both."
     return (
-        f"On held-out {held}, given true labels and looking up to {scores['horizon_s']:.0f} s ahead, "
-        f"it is right {scores['accuracy']:.0%} of the time, with a Brier score (lower is better) of "
-        f"{scores['brier']:.2f}, beside {scores['hold_brier']:.2f} for holding the last label and "
-        f"{scores['frequencies_brier']:.2f} for class frequencies. {outcome}"
+        f"On held-out {held}, given true labels and looking up to {scores['horizon_s']:.0f} s "
+        f"ahead, it is right {scores['accuracy']:.0%} of the time, with a Brier score (lower is "
+        f"better) of {scores['brier']:.2f}, beside {scores['hold_brier']:.2f} for holding the last "
+        f"label and {scores['frequencies_brier']:.2f} for class frequencies. {outcome}"
     )

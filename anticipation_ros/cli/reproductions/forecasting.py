@@ -1,0 +1,107 @@
+"""Tables 1-8 and Figure 3 of Abu Farha and Gall, with the default forecaster beside them."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from platformdirs import user_cache_path
+
+from anticipation_ros.cli.options import add_shared, natural, print_json
+from anticipation_ros.core.errors import InputError
+from anticipation_ros.io.datasets import load_dataset
+from anticipation_ros.progress import progress
+
+if TYPE_CHECKING:
+    from anticipation_ros.evaluation.cache import Arrays
+
+_PARTS = ("paper", "default", "planner")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "data",
+        metavar="DATA",
+        type=Path,
+        nargs="+",
+        help="the Breakfast or 50Salads folder, or both",
+    )
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        choices=_PARTS,
+        default=_PARTS,
+        help="the paper's tables, the default forecaster's, or the scores that a planner meets",
+    )
+    parser.add_argument(
+        "--splits", type=natural, nargs="+", metavar="K", help="only these (default: all)"
+    )
+    parser.add_argument(
+        "--train-on", type=natural, metavar="N", help="train on only N recordings of each split"
+    )
+    parser.add_argument(
+        "--jobs", type=natural, metavar="N", help="folds to run at once (default: one a core)"
+    )
+    parser.add_argument(
+        "--cache",
+        type=Path,
+        metavar="DIR",
+        default=user_cache_path("anticipation_ros") / "folds",
+        help="where finished folds and Figure 3 are kept (default: %(default)s)",
+    )
+    add_shared(parser, "--fps", "--seed", "--json")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    # Every folder is checked before the first is trained on.
+    found = [(path, *_name_and_splits(path, arguments)) for path in arguments.data]
+    from joblib import Parallel, delayed
+
+    from anticipation_ros.evaluation import anticipation_tables as tables
+
+    layouts = tables.paper_tables, tables.default_tables, tables.planner_tables
+    for path, name, splits in found:
+        jobs = (delayed(_fold)(path, split, split == splits[0], arguments) for split in splits)
+        running = Parallel(arguments.jobs or -1, return_as="generator")(jobs)
+        folds = list(progress(running, name, len(splits)))
+        for part, layout in zip(_PARTS, layouts, strict=True):
+            for table in layout(name, [f[part] for f in folds]) if part in arguments.only else ():
+                if arguments.json:
+                    print_json(table.json())
+                else:
+                    print(table.markdown(), flush=True)
+        if "paper" in arguments.only and not arguments.json:
+            print(f"Figure 3 is in {_figure(path, arguments)}\n")
+    return 0
+
+
+def _name_and_splits(path: Path, arguments: argparse.Namespace) -> tuple[str, list[int]]:
+    data = load_dataset(path, fps=arguments.fps)
+    if not data.splits or not all(r.activities and r.fps for r in data.recordings):
+        raise InputError(f"{path} is no data set with groundTruth/ and splits/test.split1.bundle")
+    splits = list(dict.fromkeys(arguments.splits or data.splits))
+    if missing := set(splits) - set(data.splits):
+        raise InputError(f"{path} has no split {min(missing)}")
+    if short := [r.name for r in data.recordings if r.duration_s * (r.fps or 1) < 10]:
+        raise InputError(f"{short[0]} in {path} has under 10 frames, so no tenth of it to predict")
+    return data.name.partition(" (")[0], splits  # Without its makers.
+
+
+def _figure(path: Path, arguments: argparse.Namespace) -> Path:
+    return Path(arguments.cache, f"{path.resolve().name}-figure3.png")
+
+
+def _fold(path: Path, split: int, draws: bool, arguments: argparse.Namespace) -> dict[str, Arrays]:
+    from anticipation_ros.evaluation.anticipation_default import default_scores, with_few
+    from anticipation_ros.evaluation.anticipation_figure import draw_samples
+    from anticipation_ros.evaluation.anticipation_paper import Fold, paper_scores
+    from anticipation_ros.evaluation.anticipation_planner import planner_scores
+
+    fold = Fold.load(path, split, arguments.fps, arguments.seed, arguments.cache)
+    if arguments.train_on:
+        fold = with_few(fold, arguments.train_on)
+    if draws and "paper" in arguments.only:
+        draw_samples(fold, _figure(path, arguments))
+    scorers = zip(_PARTS, (paper_scores, default_scores, planner_scores), strict=True)
+    return {part: score(fold) for part, score in scorers if part in arguments.only}
