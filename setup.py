@@ -22,6 +22,13 @@ def requirements(*names):
     return [line for line in text.splitlines() if line and not line.startswith("#")]
 
 
+def dependencies():
+    if HAS_ROS:
+        return requirements("run")
+    # Given both lines for torch, pip would download the newest release before it tried the pin.
+    return [line for line in requirements("run", "ros-wheels", "torch") if line != "torch"]
+
+
 class BuildWithCMake(build_ext):
     def run(self):
         stage = self.install_to_stage()
@@ -81,5 +88,5 @@ setup(
     data_files=[],
     cmdclass={"build_ext": BuildWithCMake},
     setup_requires=[] if HAS_ROS else requirements("ros-wheels", "ros-wheels-build"),
-    install_requires=requirements("run", *([] if HAS_ROS else ["ros-wheels", "torch"])),
+    install_requires=dependencies(),
 )
