@@ -20,27 +20,29 @@ QUOTED = {
 FULL = Method(Architecture((), (), 250, 200, 100), Recipe(updates=5000), ranked=False)
 # Adagrad's reach grows with its rate, but only with the root of the updates.
 SHORT = Method(
-    Architecture((), (), 96, 48, 8), Recipe(updates=350, learning_rate=0.015), False, longest=12
+    Architecture((), (), 96, 48, 8), Recipe(updates=400, learning_rate=0.015), False, longest=12
 )
 DEFAULT = Method(
     Architecture((), (), 96, 48, 4, peak_pooling=True, exchanges=1),
     Recipe(
-        updates=250,
+        updates=300,
         batch=16,
-        learning_rate=0.006,
+        learning_rate=0.008,
         adagrad=False,
-        weight_decay=0.3,
-        dropout=0.2,
-        input_dropout=0.2,
+        weight_decay=0.5,
+        dropout=0.15,
+        input_dropout=0.25,
         smoothing=0.05,
         balance=0.5,
-        blind_share=0.5,
+        blind_share=0.2,
+        hidden_share=0.2,
         teach_hidden=True,
         gumbel=False,
     ),
     ranked=True,
     longest=12,
     members=3,
+    tilt=0.3,
 )
 BRIEF_UPDATES = 120
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -97,18 +98,16 @@ def run_method(name: str, method: Method, fold: Fold, seed: int, cache: Path) ->
         networks = [
             fit_segments(method, train, seed * method.members + n) for n in range(method.members)
         ]
+        chances = partial(_chances, batch, _favours(train, method.tilt))
         with seeded(seed) as random:
             samples, told = (
-                [
-                    _chances(networks[0], batch, sample=True, past_labels=past)
-                    for _ in range(SAMPLES)
-                ]
+                [chances(networks[0], sample=True, past_labels=past) for _ in range(SAMPLES)]
                 for past in (False, True)
             )
             final = samples
             if method.members > 1:
-                final = [_chances(network, batch) for network in networks]
-                told = [_mean([_chances(network, batch, past_labels=True) for network in networks])]
+                final = [chances(network) for network in networks]
+                told = [_mean([chances(network, past_labels=True) for network in networks])]
             return {
                 **_labels("samples", samples),
                 **_labels("final", [_mean(final)]),
@@ -134,8 +133,9 @@ def run_with_fewer_labels(
 ) -> Guesses:
     def compute() -> Arrays:
         train, batch = _prepared(method, fold)
-        network = fit_segments(method, with_fewer_labels(train, share, seed), seed)
-        return _labels("final", [_chances(network, batch)])
+        train = with_fewer_labels(train, share, seed)
+        network = fit_segments(method, train, seed)
+        return _labels("final", [_chances(batch, _favours(train, method.tilt), network)])
 
     return _kept("fewer-labels", fold, (method, share, seed), cache, compute)
 
@@ -144,8 +144,17 @@ def _prepared(method: Method, fold: Fold) -> tuple[list[Segmented], Batch]:
     return inputs(method, fold.train, fold.train), to_batch(inputs(method, fold.test, fold.train))
 
 
-def _chances(network: Svrnn, batch: Batch, **how: bool) -> list[Floats]:
-    return [softmax(logits, axis=-1) for logits in predict(network, batch, **how)[0][:4]]
+def _favours(train: Sequence[Segmented], tilt: float) -> list[Floats]:
+    """A mean over classes is best served by naming the rare ones a little too readily."""
+    return [
+        (np.bincount(t[t >= 0], minlength=len(CLASSES[field // 2])) + 1).astype(np.float32) ** -tilt
+        for field, t in enumerate(targets(to_batch(train)))
+    ]
+
+
+def _chances(batch: Batch, favours: Sequence[Floats], network: Svrnn, **how: bool) -> list[Floats]:
+    logits, _ = predict(network, batch, **how)
+    return [softmax(part, axis=-1) * favour for part, favour in zip(logits, favours, strict=False)]
 
 
 def _mean(samples: Sequence[Sequence[Floats]]) -> list[Floats]:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,18 +14,12 @@ from anticipation_ros.evaluation import cad120_generation as generation
 from anticipation_ros.evaluation import cad120_methods as methods
 from anticipation_ros.evaluation import cad120_segments as segments
 from anticipation_ros.evaluation import cad120_tracks as tracks
+from anticipation_ros.evaluation.results import Table
 from anticipation_ros.io.cad120 import read_recordings
 from anticipation_ros.io.cad120_segments import read_segmented
 from anticipation_ros.progress import progress
 
 _F1 = ("Sub-activity", "Affordance", "Next sub-activity", "Next affordance")
-
-
-class Table(NamedTuple):
-    title: str
-    columns: Sequence[str]
-    rows: dict[str, Sequence[float]]
-    digits: int = 1
 
 
 @dataclass

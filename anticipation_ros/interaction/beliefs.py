@@ -34,16 +34,18 @@ class Beliefs(NamedTuple):
 
 class Calibration(NamedTuple):
     sharpness: Floats  # A factor for each field of Logits.
-    soon_offset: Floats  # ()
+    # For each field too: added to the logits that say that an object is handled. Training favours
+    # the rare affordances, and this takes back what that costs the probability of handling.
+    offsets: Floats
 
     def apply(self, logits: Logits, handling: Bools) -> Beliefs:
         """Average the members. `handling` marks the affordances that count as handled."""
         share = 1 / len(logits.soon)
         detected, anticipated, objects_detected, objects_anticipated = (
-            Ops().softmax(part * factor).sum(axis=0) * share
-            for part, factor in zip(logits[:-1], self.sharpness, strict=False)
+            Ops().softmax(logits[field] * self.sharpness[field] + shift).sum(axis=0) * share
+            for field, shift in enumerate((0, 0, *np.outer(self.offsets[2:4], handling)))
         )
-        odds = logits.soon[..., 0] * self.sharpness[-1] + self.soon_offset
+        odds = logits.soon[..., 0] * self.sharpness[-1] + self.offsets[-1]
         starts = (0.5 + 0.5 * np.tanh(odds / 2)).sum(axis=0) * share
         now = np.minimum(objects_detected @ handling, 1)
         # The window holds both the present and the look-ahead, so it is no less likely than either.

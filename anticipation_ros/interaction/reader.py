@@ -12,7 +12,7 @@ from anticipation_ros.core.arrays import Bools, Floats, Ints
 from anticipation_ros.core.body import Physique, hands_among
 from anticipation_ros.core.scene import TrackFormat
 from anticipation_ros.interaction.features import Scaler, describe
-from anticipation_ros.interaction.tracking import Window
+from anticipation_ros.interaction.tracking import LAGS_S, Window
 
 _LOUDNESS = np.float32(4)  # Else a hundred features of geometry drown the category.
 
@@ -35,6 +35,22 @@ class Reader:
     @property
     def features(self) -> tuple[int, int]:
         return len(self.scalers[0].mean), len(self.scalers[1].mean) + len(self.categories)
+
+    @property
+    def measured_columns(self) -> list[Bools]:
+        """Mark all but the features that tell what is unseen, which are known even of nothing."""
+        tracks, times = self.track_format, len(LAGS_S) + 1
+        points = len(tracks.keypoints) + 1
+        nothing = Window(
+            np.full((points, times, tracks.dimensions), np.nan),
+            np.ones(points),
+            np.full(tracks.human_features, np.nan),
+            np.full((1, times, 2 * tracks.dimensions), np.nan),
+            np.ones(1),
+            np.full((1, tracks.object_features), np.nan),
+        )
+        human, objects = (np.isnan(x[0]) for x in describe(nothing, self._hands))
+        return [human, np.append(objects, np.ones(len(self.categories), bool))]
 
     @property
     def pose_columns(self) -> Bools:

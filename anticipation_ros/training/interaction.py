@@ -91,8 +91,9 @@ def fit_interaction(recordings: Sequence[Recording], options: Options) -> Fitted
         network = frozen_network(architecture, members[-1])
         held.append(hold_out(network, [examples[r] for r in out], reader))
     unseen = HeldOut.joined(held)
-    calibration = calibrate(unseen)
-    scores = score(unseen, calibration, np.array([is_handled(n) for n in affordances or [""]]))
+    handling = np.array([is_handled(name) for name in affordances or [""]])
+    calibration = calibrate(unseen, handling)
+    scores = score(unseen, calibration, handling)
     model = TrackModel(
         options.method,
         reader,

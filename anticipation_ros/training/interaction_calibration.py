@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
+from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from anticipation_ros.core.arrays import Bools, Floats, Ints
@@ -63,19 +63,13 @@ def hold_out(network: Svrnn, examples: Sequence[Example], reader: Reader) -> Hel
     return HeldOut.joined(parts)
 
 
-def calibrate(held: HeldOut) -> Calibration:
-    """Scale each kind of logits for the least log loss. Few rows change them little."""
-    factors = [_sharpness(*pair) for pair in zip(held.logits[:-1], held.truths, strict=False)]
-    known = held.truths.soon >= 0
-    logits, signs = held.logits.soon[known, 0].astype(float), 1 - 2 * held.truths.soon[known]
-
-    def cost(p: Floats) -> float:
-        return float(np.logaddexp(0, signs * (math.exp(p[0]) * logits + p[1])).sum() + 5 * p @ p)
-
-    log_factor, offset = minimize(cost, np.zeros(2), bounds=[(-3, 1), (-5, 5)]).x
-    return Calibration(
-        np.array([*factors, math.exp(log_factor)], np.float32), np.array(offset, np.float32)
-    )
+def calibrate(held: HeldOut, handling: Bools) -> Calibration:
+    """Scale and shift each kind of logits for the least log loss."""
+    soon = np.column_stack([np.zeros_like(held.logits.soon), held.logits.soon])
+    person = np.zeros(held.logits.detected.shape[1], bool)
+    shifted = person, person, handling, handling, np.array([False, True])
+    fits = map(_scale_and_shift, (*held.logits[:-1], soon), held.truths, shifted)
+    return Calibration(*np.array(list(fits), np.float32).T)
 
 
 def score(held: HeldOut, calibration: Calibration, handling: Bools) -> dict[str, float]:
@@ -106,12 +100,13 @@ def score(held: HeldOut, calibration: Calibration, handling: Bools) -> dict[str,
     return scores
 
 
-def _sharpness(logits: Floats, truth: Ints) -> float:
-    logits, truth = logits[truth >= 0], truth[truth >= 0]
+def _scale_and_shift(logits: Floats, truth: Ints, shifted: Bools) -> tuple[float, float]:
+    logits, truth = logits[truth >= 0].astype(float), truth[truth >= 0]
 
-    def cost(log_factor: float) -> float:
-        logs = log_softmax(logits * math.exp(log_factor), axis=-1)
-        return 5 * log_factor**2 - float(logs[np.arange(len(truth)), truth].sum(dtype=float))
+    def cost(p: Floats) -> float:
+        logs = log_softmax(logits * math.exp(p[0]) + p[1] * shifted, axis=-1)
+        # The prior keeps a few rows from changing much.
+        return float(5 * p @ p - logs[np.arange(len(truth)), truth].sum()) / (len(truth) + 1)
 
-    best = minimize_scalar(cost, bounds=(-3, 1), method="bounded", options={"xatol": 0.01})
-    return math.exp(best.x)
+    log_factor, offset = minimize(cost, np.zeros(2), bounds=[(-3, 1), (-5, 5)], tol=1e-6).x
+    return math.exp(log_factor), offset

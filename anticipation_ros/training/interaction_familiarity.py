@@ -18,7 +18,7 @@ from anticipation_ros.training.interaction_examples import Example
 _PROTOTYPES, _ROWS = 96, 3000
 _STRIDE, _SCENES = 5, 400  # Of each example.
 _MARGIN = 0.35  # In log distance, above nearly all that held-out people showed.
-_LEAST_LIMIT = np.log(0.25)  # Half a standard deviation is not strange, however alike they were.
+_LEAST_LIMIT = np.log(0.1)  # A third of a standard deviation is never strange.
 
 
 class Glances(NamedTuple):
@@ -59,10 +59,11 @@ def fit_familiarity(
 def _prototypes(examples: Sequence[Glances], reader: Reader) -> Familiarity:
     human = np.concatenate([e.human[:, 0] for e in examples])
     objects = np.concatenate([x for e in examples for x in e.objects])
+    measured = reader.measured_columns
     return Familiarity(
-        _centres(human, np.ones(human.shape[1], bool)),
+        _centres(human, measured[0]),
         _centres(human, reader.pose_columns),
-        _centres(objects, np.ones(objects.shape[1], bool)),
+        _centres(objects, measured[1]),
         _centres(objects, reader.layout_columns),
         np.zeros(0),
     )

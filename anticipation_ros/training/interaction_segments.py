@@ -43,6 +43,7 @@ class Method(NamedTuple):
     ranked: bool  # It reads `ranked` features, not the bits.
     longest: int | None = None  # Longer videos are cropped for training.
     members: int = 1  # Networks whose probabilities are averaged.
+    tilt: float = 0.0  # A class is named by its probability over its frequency to this power.
 
 
 def inputs(

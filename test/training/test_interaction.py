@@ -183,12 +183,12 @@ def test_calibration_undoes_overconfidence():
     logits, soon = random.normal(0, 2, (4000, 3)), random.normal(0, 2, (4000, 1))
     labels = (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
     happened = (soon[:, 0] + random.logistic(size=4000) > 0).astype(int)
-    held = HeldOut(
-        Logits(*[3 * logits] * 4, 2 * soon + 2), Truths(*[labels] * 4, happened, happened)
-    )
-    sharpness, offset = calibrate(held)
+    handling = np.array([False, True, True])
+    said = Logits(*[3 * logits] * 2, *[3 * (logits + handling)] * 2, 2 * soon + 2)
+    held = HeldOut(said, Truths(*[labels] * 4, happened, happened))
+    sharpness, offsets = calibrate(held, handling)
     assert sharpness == pytest.approx([1 / 3] * 4 + [1 / 2], rel=0.1)
-    assert offset == pytest.approx(-1, abs=0.15)
+    assert offsets == pytest.approx([0, 0, -1, -1, -1], abs=0.15)
 
 
 @pytest.mark.parametrize(

@@ -5,14 +5,10 @@ from __future__ import annotations
 import argparse
 import csv
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from anticipation_ros.cli.options import add_shared, print_json
 from anticipation_ros.io.atomic import staged
 from anticipation_ros.io.cad120 import read_subjects
-
-if TYPE_CHECKING:
-    from anticipation_ros.evaluation.cad120_tables import Table
 
 _PARTS = ("table", "labels", "tracks")
 _HEADER = "method,features,subject,video,step,entity,task,truth,predicted"
@@ -54,9 +50,9 @@ def run(arguments: argparse.Namespace) -> int:
     for part in (part for part in _PARTS if part in arguments.only):
         for table in getattr(job, part)():
             if arguments.json:
-                print_json({"title": table.title, "columns": table.columns, "rows": table.rows})
+                print_json(table.json())
             else:
-                print(_markdown(table), flush=True)
+                print(table.markdown(), flush=True)
     if job.predictions:
         with (
             staged(out / "predictions.csv", replace=True) as draft,
@@ -64,12 +60,3 @@ def run(arguments: argparse.Namespace) -> int:
         ):
             csv.writer(file).writerows([_HEADER.split(","), *job.predictions])
     return 0
-
-
-def _markdown(table: Table) -> str:
-    width = max(map(len, table.rows))
-    lines = [[" " * width, *table.columns], ["-" * width, *("-" * len(c) for c in table.columns)]]
-    for name, values in table.rows.items():
-        cells = zip(values, table.columns, strict=True)
-        lines.append([name.ljust(width), *(f"{v:{len(c)}.{table.digits}f}" for v, c in cells)])
-    return f"{table.title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
