@@ -90,7 +90,8 @@ class Backbone:
         torch.cuda.current_stream().wait_stream(stream)
         if self.config["network"]["model_type"] == "resnet":  # Others may synchronise with the CPU.
             graph = torch.cuda.CUDAGraph()
-            with torch.cuda.graph(graph):
+            # Other nodes' threads may be using the GPU meanwhile.
+            with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
                 result = self._forward(slot)
             self._graph = (graph, slot, result)
 

@@ -17,6 +17,7 @@ from anticipation_ros.perception.readers import Kept
 
 LEAST_PROBABILITY = 1e-5
 _MOST_STEPS = 4  # Of the network, for one frame after a gap.
+_HABIT_S = (5.0, 300.0)  # The running mean starts as if from this long of zeros, and forgets.
 _LEAD = 1.02  # Of the announced activity over the next.
 
 
@@ -33,6 +34,21 @@ class Calibration(NamedTuple):
             self.network_weight * np.log(network)
             + self.filter_weight * np.log(filtered + LEAST_PROBABILITY)
         )
+
+
+class Habit:
+    """Takes a share of the session's running mean off the inputs, and with it the camera's place."""
+
+    def __init__(self, share: float, rate_hz: float) -> None:
+        self._share, self._mean = share, np.zeros(1, np.float32)
+        self._frames, self._most_frames = (seconds * rate_hz for seconds in _HABIT_S)
+
+    def __call__(self, inputs: Floats) -> Floats:
+        if not self._share:
+            return inputs
+        self._frames = min(self._frames + 1, self._most_frames + 1)
+        self._mean = self._mean + (inputs - self._mean) / self._frames
+        return np.asarray(inputs - self._share * self._mean)
 
 
 class Announcer:
@@ -65,12 +81,14 @@ class RecurrentRecogniser:
     ensemble: Ensemble
     priors: Priors
     calibration: Calibration
+    habit_share: float
 
     def start(self) -> RecurrentDecoder:
         return RecurrentDecoder(self)
 
     def keep(self) -> Kept:
-        config = {"activities": list(self.activities), **self.calibration._asdict()}
+        config = {"activities": list(self.activities), "habit_share": self.habit_share}
+        config |= self.calibration._asdict()
         return config, {**self.ensemble._asdict(), **self.priors._asdict()}
 
     @classmethod
@@ -83,12 +101,14 @@ class RecurrentRecogniser:
             Ensemble(*(weights[name] for name in Ensemble._fields)),
             Priors(*(weights[name] for name in Priors._fields)),
             Calibration(*(config[name] for name in Calibration._fields)),
+            config["habit_share"],
         )
 
 
 class RecurrentDecoder:
     def __init__(self, model: RecurrentRecogniser) -> None:
         self._model = model
+        self._habit = Habit(model.habit_share, model.rate_hz)
         self._memory = model.ensemble.blank()
         self._mass = model.priors.anywhere()
         self._pasts = Pasts(model.activities, model.priors.order)
@@ -103,7 +123,7 @@ class RecurrentDecoder:
         steps = min(max(1, round(due)), _MOST_STEPS)
         self._owed = min(max(due - steps, -0.4), 0.5)
         for _ in range(steps):
-            network, self._memory = model.ensemble.step(inputs, self._memory)
+            network, self._memory = model.ensemble.step(self._habit(inputs), self._memory)
         network = network + LEAST_PROBABILITY
 
         prior = self._mass

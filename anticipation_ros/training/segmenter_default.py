@@ -1,8 +1,9 @@
-"""Fits the default recogniser: one LSTM for each fold, calibrated on people it never saw."""
+"""Fits the default recogniser: LSTMs of everyone, calibrated by others that left people out."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from anticipation_ros.perception.recurrent import (
     LEAST_PROBABILITY,
     Announcer,
     Calibration,
+    Habit,
     RecurrentRecogniser,
 )
 from anticipation_ros.perception.session import Recogniser
@@ -29,6 +31,8 @@ from anticipation_ros.training.segmenter_network import (
     train_lstm,
 )
 
+_MEMBERS = 3
+_HABIT_SHARE = 0.95  # It is used if held-out people gain by it.
 _PATIENCES_S = (0.1, 0.2, 0.35, 0.5)
 _EDIT_WORTH = 0.2  # A point of edit score, in points of accuracy.
 # Held-out accuracy within this range raises the suspicion that features flatter from 0 to 1.
@@ -54,6 +58,10 @@ class _Member(NamedTuple):
     lstm: Lstm
     priors: Priors
     data: Roughener
+    habit: Callable[[Example], Example]
+
+    def probabilities(self, example: Example) -> Floats:
+        return self.lstm.probabilities(self.habit(example).inputs)
 
 
 class _Heard(NamedTuple):
@@ -69,33 +77,49 @@ def fit_default(
     activities, rng = lessons.activities, np.random.default_rng(seed)
     hardship = FEATURES if source == "features" else SENSORS
 
-    def priors(examples: Sequence[Example]) -> Priors:
-        return Priors.fit([example.recording.activities for example in examples], activities)
+    def member(examples: Sequence[Example], habit_share: float) -> _Member:
+        habit = partial(_habituated, share=habit_share, rate_hz=rate_hz)
+        data = Roughener(list(map(habit, examples)), len(activities), hardship, rate_hz, rng)
+        priors = Priors.fit([example.recording.activities for example in examples], activities)
+        return _Member(train_lstm(data, len(activities), device), priors, data, habit)
 
-    members, held_out = [], []
-    for kept, held in lessons.folds or [(lessons.examples, [])]:
-        data = Roughener(kept, len(activities), hardship, rate_hz, rng)
-        members.append(_Member(train_lstm(data, len(activities), device), priors(kept), data))
-        held_out += [(example, members[-1]) for example in held]
-    level = _flattery(held_out) if source == "features" and held_out else 0.0
+    held_out: list[tuple[Example, _Member]] = []
+    # Features may flatter held-out people, who then cannot tell whether the habit helps.
+    shares = [_HABIT_SHARE, 0.0] if source != "features" and lessons.folds else [0.0]
+    for kept, held in lessons.folds:
+        blind = {share: member(kept, share) for share in shares}
+        tried = {share: [(example, blind[share]) for example in held] for share in shares}
+        shares = [max(tried, key=lambda share: _accuracy(tried[share]))]
+        held_out += tried[shares[0]]
+    level = 0.0
+    if source == "features" and held_out:
+        # Holding people out does not hold them out of the network that made the features.
+        level = float(np.interp(_accuracy(held_out), _SUSPICIOUS, (0, _FLATTERY)))
     if level:
         held_out = [(_roughened(example, m.data, level), m) for example, m in held_out]
     calibration = _calibrate(held_out, activities, rate_hz, rng) if held_out else Calibration()
 
-    def recogniser(chosen: Sequence[_Member], priors: Priors) -> RecurrentRecogniser:
-        layers = zip(*(member.lstm.exported() for member in chosen), strict=True)
-        ensemble = Ensemble(*map(np.concatenate, layers))
-        return RecurrentRecogniser(activities, rate_hz, ensemble, priors, calibration)
+    def recogniser(members: Sequence[_Member]) -> RecurrentRecogniser:
+        layers = zip(*(member.lstm.exported() for member in members), strict=True)
+        ensemble, priors = Ensemble(*map(np.concatenate, layers)), members[0].priors
+        return RecurrentRecogniser(activities, rate_hz, ensemble, priors, calibration, shares[0])
 
-    alone = {member.lstm: recogniser([member], member.priors) for member in members}
-    trials = [Trial(example, alone[member.lstm]) for example, member in held_out]
-    return Outcome(recogniser(members, priors(lessons.examples)), trials, level > 0)
+    alone = {m.lstm: m for _, m in held_out}
+    recognisers = {lstm: recogniser([m]) for lstm, m in alone.items()}
+    trials = [Trial(example, recognisers[m.lstm]) for example, m in held_out]
+    final = recogniser([member(lessons.examples, shares[0]) for _ in range(_MEMBERS)])
+    return Outcome(final, trials, level > 0)
 
 
-def _flattery(held_out: Sequence[tuple[Example, _Member]]) -> float:
-    """Holding people out does not hold them out of the network that made the features."""
-    right = [m.lstm.probabilities(e.inputs).argmax(axis=1) == e.labels for e, m in held_out]
-    return float(np.interp(np.concatenate(right).mean(), _SUSPICIOUS, (0, _FLATTERY)))
+def _accuracy(held_out: Sequence[tuple[Example, _Member]]) -> float:
+    right = [m.probabilities(example).argmax(axis=1) == example.labels for example, m in held_out]
+    return float(np.concatenate(right).mean())
+
+
+def _habituated(example: Example, share: float, rate_hz: float) -> Example:
+    if not share:
+        return example
+    return example._replace(inputs=np.array(list(map(Habit(share, rate_hz), example.inputs))))
 
 
 def _roughened(example: Example, data: Roughener, level: float) -> Example:
@@ -140,7 +164,7 @@ def _calibrate(
 
 def _hear(example: Example, member: _Member, period_s: float) -> _Heard:
     priors = member.priors
-    network = member.lstm.probabilities(example.inputs).astype(float) + LEAST_PROBABILITY
+    network = member.probabilities(example).astype(float) + LEAST_PROBABILITY
     mass, filtered = priors.anywhere(), []
     for probabilities in network:
         mass = priors.heard(priors.flow(mass, period_s).prior, probabilities, period_s)

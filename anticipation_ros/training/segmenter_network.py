@@ -16,11 +16,12 @@ from anticipation_ros.progress import progress
 from anticipation_ros.training.segmenter_examples import Example
 
 _HIDDEN = 64
-_EPOCHS, _STEPS, _BATCH_FRAMES = 28, (150, 3000), (800, 4000)
+_DECAY = 0.3
+_EPOCHS, _STEPS, _BATCH_FRAMES = 28, (120, 3000), (800, 4000)
 _SEGMENTS_PER_CROP, _CROP_FRAMES = 6, (40, 400)
 _TEMPO = 0.3  # A crop is played up to exp(0.3) times faster or slower.
-_FROM_START = 0.3  # The share of crops that begin where a recording does.
-_JUMPY, _JUMPS = 0.25, 3  # The share of crops that jump out of order, and how often they do.
+_FROM_START = 0.15  # The share of crops that begin where a recording does.
+_JUMPY, _JUMPS = 0.2, 3  # The share of crops that jump out of order, and how often they do.
 _PAUSING = 0.15  # The share of crops with a pause.
 _SLOW_S = 2.0  # What outlasts this is drift.
 _DRIFT_S = (0.3, 20.0)  # The range of the drift's time constants.
@@ -152,7 +153,7 @@ def train_lstm(data: Roughener, activities: int, device: str) -> Lstm:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(int(data.rng.integers(2**31)))
         model = Lstm(data.inputs.shape[1], activities, data.spread, frames // 4).to(device)
-        optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.03)
+        optimiser = torch.optim.AdamW(model.parameters(), weight_decay=_DECAY)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, steps, pct_start=0.1)
         for _ in progress(range(steps), "training the segmenter"):
             crops = data.crops(batch_frames // frames, frames)
