@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -70,21 +71,17 @@ class Watch:
     def __init__(self, familiarity: Familiarity, keypoints: Sequence[str]) -> None:
         self._comparer, self._limits = Comparer(familiarity), familiarity.limits
         self._mean, self._last_ns = RunningMean(), 0
-        self._keypoints = frozenset(keypoints)
-        self._never_listed = {
-            n for n, t in zip(keypoints, trunk_among(keypoints), strict=True) if t
-        }
-        self._trunk_size = len(self._never_listed)
+        self._trunk = set(compress(keypoints, trunk_among(keypoints)))
+        self._listed: set[str] = set()
 
     def objection(self, human: Human, x: Sequence[Floats]) -> str:
         """Return what is unlike the training data, or nothing."""
         elapsed_s, self._last_ns = abs(to_s(human.stamp_ns - self._last_ns)), human.stamp_ns
         strange = self._mean.add(self._comparer.strangeness(*x), elapsed_s) > self._limits
-        self._never_listed.difference_update(human.names)
-        # A tracker may lose keypoints or add some. One that does both draws another skeleton, and
-        # the body's size, by which everything is measured, would be misread.
-        lacking = 2 * len(self._never_listed) >= max(self._trunk_size, 1)
-        if lacking and not self._keypoints.issuperset(human.names):
+        # Keypoints may be lost. But a tracker that does not even list two of the trunk's draws
+        # another skeleton, and the body's size, by which all is measured, would be misread.
+        self._listed |= self._trunk.intersection(human.names)
+        if len(self._listed) < 2 <= len(self._trunk):
             return "the person's keypoints"
         if strange[:2].any():
             return "the person's pose and movements"

@@ -168,6 +168,9 @@ STRANGE = {
     "noise": _scrambled,
     "upside down": lambda s: with_human(s, positions=s.human.positions * (1, -1)),
     "objects in other units": lambda s: Scene(s.human, seen_otherwise(s, 6).objects),
+    "no trunk to measure": lambda s: with_human(
+        s, names=s.human.names[3:], positions=s.human.positions[3:], confidence=np.ones(2)
+    ),
     "another skeleton": lambda s: with_human(s, names=("head", "a", "b", *s.human.names[3:])),
 }
 
