@@ -88,7 +88,9 @@ def _scored(data: str, splits: Sequence[Arrays], *, brier: bool) -> Iterator[Tab
         for name in sorted(splits[0]):
             if name.startswith(f"{source}/") and ("brier" in name) == brier:
                 means = interval(
-                    [split[name] for split in splits], lambda s: float(cells(s).mean())
+                    [split[name] for split in splits],
+                    lambda s: float(cells(s).mean()),
+                    recentred=not brier,
                 )
                 values = np.append(_cells(splits, name)[0, :-1], means)
                 rows[name.partition("/")[2].replace("/", ": ")] = (scale * values).tolist()

@@ -12,11 +12,16 @@ _RESAMPLES = 1000
 
 
 def interval(
-    splits: Sequence[Floats], score: Callable[[Floats], float], seed: int = 0
+    splits: Sequence[Floats],
+    score: Callable[[Floats], float],
+    seed: int = 0,
+    *,
+    recentred: bool = False,
 ) -> tuple[float, float, float]:
     """Return a score averaged over splits, and its 95% interval.
 
     Each split is an array of sums with one row a person, and `score` reads a total of such rows.
+    `recentred` is for a score that resampling biases: a mean over classes loses its rare ones.
     """
     rng = np.random.default_rng(seed)
     scores = []
@@ -25,5 +30,7 @@ def interval(
         counts = rng.multinomial(people, np.full(people, 1 / people), _RESAMPLES)
         scores.append([score(np.tensordot(row, sums, 1)) for row in (np.ones(people), *counts)])
     whole, *resampled = np.mean(scores, axis=0)
-    low, high = np.nanquantile(resampled, (0.025, 0.975))
+    low, middle, high = np.nanquantile(resampled, (0.025, 0.5, 0.975))
+    if recentred:
+        low, high = low + whole - middle, high + whole - middle
     return float(whole), float(low), float(high)
