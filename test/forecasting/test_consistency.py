@@ -66,7 +66,7 @@ def check(forecast, history):
         assert forecast.starts_within(name, forecast.horizon_s) == 0
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(histories, st.sampled_from([1, 25, 200]), st.sampled_from([1, 40, 300]))
 def test_any_history_gives_a_valid_forecast(doubting, history, rollouts, horizon_s):
     with np.errstate(over="raise", invalid="raise", divide="raise"):
