@@ -157,7 +157,7 @@ class StageNode(LifecycleNode):
             for inlet in inlets:
                 inlet.poll()
         self._diagnostics.poll()
-        if time.monotonic() - self._published_s > 2 * self.stage.settings.heartbeat_s:
+        if time.monotonic() - self._published_s > 2 * self.stage.heartbeat_s():
             self._publish([self.stage.result()])
 
     def _publish(self, results: list[Any]) -> None:

@@ -20,6 +20,8 @@ from anticipation_ros.pipeline.stage import Stage, session_seed
 
 # For how long a forecast is DEGRADED after a lost history. It carries the reason for the session.
 _MOURNING_NS = to_ns(30)
+# After this many periods of the rate, no input is waited for.
+_LATE_PERIODS = 1.5
 
 
 class ForecastStage(Stage[ForecastSettings, Forecast]):
@@ -76,6 +78,11 @@ class ForecastStage(Stage[ForecastSettings, Forecast]):
             )
         return health
 
+    def heartbeat_s(self) -> float:
+        """While there is input, a low rate is not undone by heartbeats."""
+        flowing = self.health().has_data or self.short_range_health().has_data
+        return max(self.settings.heartbeat_s, flowing * _LATE_PERIODS / self.settings.rate_hz)
+
     def result(self) -> Forecast:
         health, stamp_ns, history = self.health(), self._stamp_ns(), self._history
         if health.has_data:
@@ -128,7 +135,7 @@ class ForecastStage(Stage[ForecastSettings, Forecast]):
     def _wait(self) -> bool:
         # Input that came too soon after the last forecast, and that nothing has followed.
         waited_ns = self.now_ns - (self._sent_ns or 0)
-        return self._unsent and waited_ns >= to_ns(1.5 / self.settings.rate_hz)
+        return self._unsent and waited_ns >= to_ns(_LATE_PERIODS / self.settings.rate_hz)
 
     def _state(self) -> object:
         return self.health()[:2], self.short_range_health()[:2]

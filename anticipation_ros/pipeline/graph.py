@@ -44,7 +44,7 @@ class Pipeline:
     def push(self, value: Any, now_ns: int | None = None) -> list[Output]:
         """Take an input that arrived at `now_ns`, or at its own stamp, and return what follows."""
         if isinstance(value, History | Outlook):  # From another recogniser.
-            return [*self.forecast.push(value, now_ns)]
+            return [*self.forecast.push(_as_sent(value), now_ns)]
         outputs: list[Output] = []
         for stage in (self.perception, self.interaction):
             for result in stage.push(value, now_ns):

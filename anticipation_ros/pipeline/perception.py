@@ -131,7 +131,8 @@ class PerceptionStage(Stage[PerceptionSettings, History]):
         if isinstance(value, Human | Objects):
             return self._take_track(value, feed)
         feed.jumped(value.stamp_ns)
-        if not self._pace.due(value.stamp_ns):
+        # A vector of the wrong size goes on to be refused, even where it would be skipped.
+        if not self._pace.due(value.stamp_ns) and self._fits(value):
             feed.skipped += 1
             feed.accept(value.stamp_ns, self.now_ns)
             return False
@@ -139,6 +140,10 @@ class PerceptionStage(Stage[PerceptionSettings, History]):
         self._pace.admits(value.stamp_ns)
         feed.accept(value.stamp_ns, self.now_ns)
         return True
+
+    def _fits(self, frame: Image | Features) -> bool:
+        assert self._segmenter is not None
+        return isinstance(frame, Image) or len(frame.vector) == self._segmenter.feature_size
 
     def _take_track(self, track: Human | Objects, feed: Feed) -> bool:
         scenes = list(self._tracks.take(track, self.now_ns)) if self._tracks else []

@@ -64,10 +64,11 @@ class Stage(ABC, Generic[S, R]):
         """Say that the time is now `now_ns`. A result comes if the status changed or one is due."""
         self._set_time(now_ns)
         news = self._wait()
-        due = self._sent_ns is None or self.now_ns - self._sent_ns >= to_ns(
-            self.settings.heartbeat_s
-        )
+        due = self._sent_ns is None or self.now_ns - self._sent_ns >= to_ns(self.heartbeat_s())
         return self._send() if news or due or self._state() != self._sent_state else []
+
+    def heartbeat_s(self) -> float:
+        return self.settings.heartbeat_s
 
     @abstractmethod
     def health(self) -> Health: ...

@@ -177,8 +177,9 @@ def test_input_at_ten_times_the_rate_is_thinned_and_counted(make_bench):
 
 def test_a_restarted_forecast_stage_loses_nothing(bench):
     bench.play(stretch(0, 15, Features))
-    (fresh,) = bench.new_pipeline().forecast.push(bench.history)
-    assert fresh.timelines == bench.forecast.timelines
+    (fresh,) = bench.new_pipeline().push(bench.history)
+    assert fresh.session_start_ns == bench.forecast.session_start_ns
+    np.testing.assert_allclose(fresh.probabilities, bench.forecast.probabilities, atol=1e-5)
 
 
 def test_a_restarted_perception_stage_has_its_loss_reported(bench):

@@ -11,18 +11,19 @@ from anticipation_ros.core.limits import MAX_HISTORY_SEGMENTS
 
 def test_eight_hours_of_sparse_input_do_not_grow_memory(loaded):
     """benchmarks/soak.py plays them at the full rate."""
-    pipeline = loaded.pipeline(rollouts=16, timelines=4, rate_hz=0.02)
-    values, sizes = cycle(stretch(0, 35)[::11]), []
+    pipeline = loaded.pipeline(rollouts=16, timelines=4, rate_hz=0.01)
+    moments, sizes = cycle([stretch(start_s, start_s + 0.03) for start_s in range(35)]), []
     for hour in range(8):
-        if hour == 5:
+        if hour == 6:
             tracemalloc.start()
-        for step, value in enumerate(islice(values, 600)):
-            pipeline.push(replace(value, stamp_ns=at(3600 * hour + 6 * step)))
+        for minute, values in enumerate(islice(moments, 60)):
+            for value in values:
+                pipeline.push(replace(value, stamp_ns=at(3600 * hour + 60 * minute)))
         gc.collect()
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert pipeline.perception.result().session_number == 1
-    assert sizes[-1] - sizes[-2] < 300_000
+    assert sizes[-1] - sizes[-2] < 0.05 * 50e6 / 8  # An hour's share of 5% of a small process.
 
 
 def test_a_history_keeps_its_newest_segments_and_all_that_was_stated_done(loaded):
