@@ -14,6 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from anticipation_ros.core import topics
 from anticipation_ros.core.clock import to_ns
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.forecast import Forecast, StartTimes
@@ -25,7 +26,7 @@ from anticipation_ros.core.scene import Human, Objects
 from anticipation_ros.core.settings import Sampling
 from anticipation_ros.core.status import Reason, Status
 from anticipation_ros.core.timeline import Segment, Timeline
-from anticipation_ros.io import messages, topics
+from anticipation_ros.io import messages
 from anticipation_ros.io.model_folder import ModelFolder
 from anticipation_ros.pipeline.graph import Pipeline
 from anticipation_ros.pipeline.settings import PipelineSettings

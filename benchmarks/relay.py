@@ -9,7 +9,7 @@ from rclpy.executors import ExternalShutdownException
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message
 
-from anticipation_ros.io import topics
+from anticipation_ros.core import topics
 from anticipation_ros.nodes.dialect import message_class
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

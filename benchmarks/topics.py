@@ -15,7 +15,8 @@ from models import FEATURE_SIZE, with_segmenter
 from timing import Row
 
 from anticipation_ros import api
-from anticipation_ros.io import messages, topics
+from anticipation_ros.core import topics
+from anticipation_ros.io import messages
 from anticipation_ros.io.bags.cdr import serialize
 from anticipation_ros.nodes.dialect import message_class, to_message
 from anticipation_ros.simulation import kitchen

@@ -14,7 +14,7 @@ from launch.actions import (
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import LaunchConfiguration
 
-from anticipation_ros.io.topics import INPUTS
+from anticipation_ros.core.topics import INPUTS
 from anticipation_ros.nodes.isolation import confined
 
 ARGUMENTS = {

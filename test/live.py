@@ -12,7 +12,8 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from anticipation_ros.io import messages, topics
+from anticipation_ros.core import topics
+from anticipation_ros.io import messages
 from anticipation_ros.nodes.dialect import message_class, to_message
 from anticipation_ros.nodes.isolation import own_domain
 

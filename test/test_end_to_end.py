@@ -12,8 +12,8 @@ from kitchen import FEATURE_SIZE
 from live import cli_command
 
 from anticipation_ros import api
+from anticipation_ros.core import topics
 from anticipation_ros.evaluation.scores import score_forecasts
-from anticipation_ros.io import topics
 from anticipation_ros.io.bags import Bag, write_recording
 from anticipation_ros.io.bags.streams import bag_labels
 from anticipation_ros.io.datasets import load_dataset

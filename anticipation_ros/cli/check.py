@@ -9,12 +9,12 @@ from typing import Any
 
 from anticipation_ros.cli.options import add_shared, print_json
 from anticipation_ros.core.clock import to_s
+from anticipation_ros.core.topics import HUMAN
 from anticipation_ros.io.bags import Bag
 from anticipation_ros.io.bags.advice import Needs, remappings, warnings
 from anticipation_ros.io.bags.foreign import READ_AS
 from anticipation_ros.io.bags.survey import survey
 from anticipation_ros.io.model_folder import ModelFolder
-from anticipation_ros.io.topics import HUMAN
 
 # A topic's figures, each with its heading and format.
 _COLUMNS = {

@@ -9,13 +9,13 @@ import numpy as np
 
 from anticipation_ros.cli.options import add_shared, print_json
 from anticipation_ros.cli.run import add_playback_arguments, node_options
+from anticipation_ros.core import topics
 from anticipation_ros.core.clock import to_s
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.history import History
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.timeline import labels_at
-from anticipation_ros.io import topics
 from anticipation_ros.nodes.isolation import own_domain
 from anticipation_ros.nodes.process import prepare
 

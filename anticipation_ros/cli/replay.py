@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from anticipation_ros.cli.options import add_shared, print_json
 from anticipation_ros.cli.run import add_playback_arguments, node_options
+from anticipation_ros.core import topics
 from anticipation_ros.core.errors import InputError, MismatchError
-from anticipation_ros.io import topics
 from anticipation_ros.nodes.isolation import own_domain
 from anticipation_ros.nodes.process import prepare
 from anticipation_ros.progress import progress

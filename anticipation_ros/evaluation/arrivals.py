@@ -7,12 +7,12 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
+from anticipation_ros.core import topics
 from anticipation_ros.core.clock import to_s
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.forecast import Forecast
-from anticipation_ros.io import topics
+from anticipation_ros.core.topics import Topic
 from anticipation_ros.io.bags import Bag
-from anticipation_ros.io.topics import Topic
 from anticipation_ros.pipeline.feed import JUMP_NS, SKEW_NS
 
 

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from anticipation_ros.core import topics
 from anticipation_ros.core.clock import to_ns
 from anticipation_ros.core.errors import InputError, MismatchError
 from anticipation_ros.core.forecast import Forecast
@@ -19,7 +20,6 @@ from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.vocabulary import UNKNOWN, Vocabulary
 from anticipation_ros.evaluation.arrivals import Faulty, arrivals
 from anticipation_ros.evaluation.owed import Owing, WithoutTimelines
-from anticipation_ros.io import topics
 from anticipation_ros.io.bags import Bag
 from anticipation_ros.io.bags.writer import played
 from anticipation_ros.io.model_folder import ModelFolder

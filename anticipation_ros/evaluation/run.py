@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import joblib
 
+from anticipation_ros.core import topics
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.marks import marks
 from anticipation_ros.evaluation import short_range
 from anticipation_ros.evaluation.outcome import Job, Outcome, score_all
 from anticipation_ros.evaluation.play import Drive, Source, drive_of
 from anticipation_ros.evaluation.summary import Result, summarise
-from anticipation_ros.io import topics
 from anticipation_ros.io.datasets import Dataset
 from anticipation_ros.io.datasets.streams import some
 

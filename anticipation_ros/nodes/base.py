@@ -15,9 +15,9 @@ from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile
 from rclpy.qos_overriding_options import QoSOverridingOptions
 
+from anticipation_ros.core import topics
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.settings import Settings
-from anticipation_ros.io import topics
 from anticipation_ros.io.model_folder import ModelFolder
 from anticipation_ros.nodes import parameters
 from anticipation_ros.nodes.diagnostics import Diagnostics

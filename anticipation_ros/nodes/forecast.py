@@ -4,7 +4,7 @@ from typing import Any
 
 from rclpy.clock import Clock, ClockType
 
-from anticipation_ros.io import topics
+from anticipation_ros.core import topics
 from anticipation_ros.io.model_folder import ModelFolder
 from anticipation_ros.nodes import parameters
 from anticipation_ros.nodes.base import StageNode

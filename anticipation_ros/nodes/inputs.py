@@ -9,10 +9,11 @@ from typing import Any
 
 from rclpy.node import Node
 
+from anticipation_ros.core import topics
 from anticipation_ros.core.observations import Event, Image
 from anticipation_ros.core.scene import Human, Objects
 from anticipation_ros.core.settings import Settings, setting
-from anticipation_ros.io import adapters, messages, topics
+from anticipation_ros.io import adapters, messages
 from anticipation_ros.nodes import parameters
 from anticipation_ros.nodes.inlet import Inlet
 

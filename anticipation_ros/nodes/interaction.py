@@ -1,6 +1,6 @@
 """The `interaction` node."""
 
-from anticipation_ros.io import topics
+from anticipation_ros.core import topics
 from anticipation_ros.io.model_folder import ModelFolder
 from anticipation_ros.nodes import parameters
 from anticipation_ros.nodes.base import StageNode

@@ -16,11 +16,11 @@ from rclpy.serialization import deserialize_message
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 
+from anticipation_ros.core import topics
 from anticipation_ros.core.clock import to_s
 from anticipation_ros.core.errors import InputError
-from anticipation_ros.io import topics
+from anticipation_ros.core.topics import Topic
 from anticipation_ros.io.messages import Value, decode
-from anticipation_ros.io.topics import Topic
 from anticipation_ros.nodes.base import StageNode
 from anticipation_ros.nodes.dialect import message_class
 from anticipation_ros.nodes.inlet import Inlet

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 
 from rclpy.node import Node
 
-from anticipation_ros.io import messages, topics
+from anticipation_ros.core import topics
+from anticipation_ros.io import messages
 from anticipation_ros.nodes.dialect import message_class, to_message
 
 

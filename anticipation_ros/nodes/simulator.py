@@ -9,10 +9,10 @@ from typing import Any
 
 from rclpy.node import Node
 
+from anticipation_ros.core import topics
 from anticipation_ros.core.clock import to_ns
 from anticipation_ros.core.observations import Event, EventKind
 from anticipation_ros.core.settings import Settings, setting
-from anticipation_ros.io import topics
 from anticipation_ros.nodes import parameters
 from anticipation_ros.nodes.sensors import Sensors
 from anticipation_ros.simulation import kitchen

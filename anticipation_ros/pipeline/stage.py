@@ -12,7 +12,7 @@ from anticipation_ros.core.clock import to_ns
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.observations import Event
 from anticipation_ros.core.status import Health
-from anticipation_ros.io.topics import BY_VALUE
+from anticipation_ros.core.topics import BY_VALUE
 from anticipation_ros.pipeline.feed import JUMP_NS, Feed
 from anticipation_ros.pipeline.settings import StageSettings
 

@@ -6,7 +6,7 @@ from anticipation_ros.msg import ActivityEvent
 from forecasts import milk_or_sugar
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from anticipation_ros.io import topics
+from anticipation_ros.core import topics
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "fetch_milk.py"
 

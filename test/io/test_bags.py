@@ -10,12 +10,12 @@ from bags import START_NS, bag_of, features, foreign_bag, grey
 from mcap.reader import make_reader
 from mcap.writer import CompressionType, Writer
 
+from anticipation_ros.core import topics
 from anticipation_ros.core.clock import to_ns
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.observations import COMPRESSED, EventKind
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.timeline import Segment
-from anticipation_ros.io import topics
 from anticipation_ros.io.bags import CAMERA, Bag, write_bag, write_recording
 from anticipation_ros.io.bags.cdr import serialize
 from anticipation_ros.io.bags.streams import in_stamp_order, time_zero_ns

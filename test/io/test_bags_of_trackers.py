@@ -7,8 +7,9 @@ import pytest
 from bags import START_NS, grey
 
 from anticipation_ros.cli.main import main
+from anticipation_ros.core import topics
 from anticipation_ros.core.errors import InputError
-from anticipation_ros.io import adapters, topics
+from anticipation_ros.io import adapters
 from anticipation_ros.io.bags import Bag, write_bag
 from anticipation_ros.io.sources import open_recording
 

@@ -1,4 +1,4 @@
-from anticipation_ros.io import topics
+from anticipation_ros.core import topics
 from anticipation_ros.io.definitions import message_definitions, share_path
 
 

@@ -34,8 +34,9 @@ from anticipation_ros.api import (
     Reason,
     Status,
 )
+from anticipation_ros.core import topics
 from anticipation_ros.core.observations import COMPRESSED
-from anticipation_ros.io import messages, topics
+from anticipation_ros.io import messages
 from anticipation_ros.io.bags.cdr import Message, serialize
 from anticipation_ros.io.definitions import message_definitions
 from anticipation_ros.nodes.dialect import message_class, to_message

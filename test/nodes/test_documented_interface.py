@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from anticipation_ros.io import topics
+from anticipation_ros.core import topics
 from anticipation_ros.nodes.parameters import NodeSettings
 from anticipation_ros.nodes.runner import NODES
 

@@ -6,7 +6,8 @@ from itertools import cycle, islice
 import pytest
 from live import node_command
 
-from anticipation_ros.io import messages, topics
+from anticipation_ros.core import topics
+from anticipation_ros.io import messages
 from anticipation_ros.nodes.dialect import RCLPY
 from anticipation_ros.simulation.kitchen import simulate
 from anticipation_ros.simulation.props import HEIGHT, WIDTH

@@ -17,7 +17,7 @@ from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import String
 
 from anticipation_ros.api import Event, EventKind, Features, Human, Image, Objects, Reason, Status
-from anticipation_ros.io import topics
+from anticipation_ros.core import topics
 from anticipation_ros.nodes.dialect import to_message
 from anticipation_ros.nodes.inlet import COUNTS_LOSSES
 

@@ -8,9 +8,9 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import Image
 from visualization_msgs.msg import MarkerArray
 
+from anticipation_ros.core import topics
 from anticipation_ros.core.history import History
 from anticipation_ros.display.summary import colour_of
-from anticipation_ros.io import topics
 
 PAST = History.of([("SIL", 3), ("take_cup", 20), ("pour_coffee", 5)])
 

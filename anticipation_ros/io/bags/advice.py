@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from anticipation_ros.core import topics
 from anticipation_ros.core.errors import MismatchError
 from anticipation_ros.core.observations import Event, EventKind, Features, Image
 from anticipation_ros.core.parts import Forecaster, InteractionModel, Segmenter
 from anticipation_ros.core.scene import Human, Objects
-from anticipation_ros.io import topics
+from anticipation_ros.core.topics import Topic
 from anticipation_ros.io.bags.matching import CAMERA, ROLES, tie
 from anticipation_ros.io.bags.survey import Survey
-from anticipation_ros.io.topics import Topic
 
 _SOURCES = {"images": CAMERA, "features": (topics.FRAME_FEATURES,), "tracks": (topics.HUMAN,)}
 _SKEW_S = 0.5  # Inputs whose delays differ by more probably run on different clocks.

@@ -3,7 +3,8 @@
 Humble's bags hold no definitions, so the fields of vision_msgs 4 and hri_msgs 2 are stated here.
 """
 
-from anticipation_ros.io import adapters, topics
+from anticipation_ros.core import topics
+from anticipation_ros.io import adapters
 
 # The type of ours that each is read as.
 READ_AS = {

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from anticipation_ros.core import topics
 from anticipation_ros.core.errors import InputError, suggestion
-from anticipation_ros.io import topics
-from anticipation_ros.io.topics import Topic
+from anticipation_ros.core.topics import Topic
 
 Remap = Sequence[tuple[str, str]]  # (The bag's topic, ours), as for `ros2 bag play --remap`.
 

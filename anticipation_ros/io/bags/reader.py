@@ -15,13 +15,13 @@ from typing import NamedTuple
 import zstandard
 
 from anticipation_ros.core.errors import InputError, UnreadableError
+from anticipation_ros.core.topics import Topic
 from anticipation_ros.io import adapters
 from anticipation_ros.io.bags import mcap_storage, sqlite_storage
 from anticipation_ros.io.bags.cdr import Message, serialize
 from anticipation_ros.io.bags.files import storage_files, unpacked
 from anticipation_ros.io.bags.foreign import READ_AS
 from anticipation_ros.io.bags.matching import CAMERA, Remap, candidates, tie
-from anticipation_ros.io.topics import Topic
 
 _log = logging.getLogger(__name__)
 

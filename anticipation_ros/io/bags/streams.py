@@ -10,19 +10,19 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
+from anticipation_ros.core import topics
 from anticipation_ros.core.clock import to_ns, to_s
 from anticipation_ros.core.errors import InputError, UnreadableError
 from anticipation_ros.core.limits import MAX_RECORDING_S
 from anticipation_ros.core.observations import Event
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.scene import Scene
-from anticipation_ros.io import topics
+from anticipation_ros.core.topics import Topic
 from anticipation_ros.io.bags.cdr import Message
 from anticipation_ros.io.bags.matching import CAMERA
 from anticipation_ros.io.bags.reader import Bag
 from anticipation_ros.io.fingerprint import fingerprint
 from anticipation_ros.io.labels.rows import checked
-from anticipation_ros.io.topics import Topic
 
 _log = logging.getLogger(__name__)
 

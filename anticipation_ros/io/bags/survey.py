@@ -7,13 +7,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from anticipation_ros.core import topics
 from anticipation_ros.core.clock import to_s
 from anticipation_ros.core.errors import InputError
-from anticipation_ros.io import topics
+from anticipation_ros.core.topics import Topic
 from anticipation_ros.io.bags.cdr import Message
 from anticipation_ros.io.bags.foreign import READ_AS
 from anticipation_ros.io.bags.reader import Bag
-from anticipation_ros.io.topics import Topic
 from anticipation_ros.progress import progress
 
 _BINS_PER_E = 100  # Intervals are counted in bins 1% wide.

@@ -17,12 +17,12 @@ from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.observations import Event, EventKind
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.scene import Human, Objects, Scene
+from anticipation_ros.core.topics import topic_of
 from anticipation_ros.core.vocabulary import IDLE
 from anticipation_ros.io.atomic import check_free, staged
 from anticipation_ros.io.bags.cdr import serialize, typestore
 from anticipation_ros.io.bags.files import METADATA, is_storage_name
 from anticipation_ros.io.messages import Value
-from anticipation_ros.io.topics import topic_of
 from anticipation_ros.progress import progress
 
 # Where a recording without a clock starts in a bag, since ROS takes a stamp of zero for "unset".

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from anticipation_ros.core import limits
+from anticipation_ros.core import limits, topics
 from anticipation_ros.core.arrays import Floats
 from anticipation_ros.core.clock import NS_PER_S
 from anticipation_ros.core.errors import InputError
@@ -21,7 +21,6 @@ from anticipation_ros.core.scene import Human, Objects
 from anticipation_ros.core.status import Health, Reason, Status
 from anticipation_ros.core.timeline import Segment, Timeline
 from anticipation_ros.core.vocabulary import IDLE, Vocabulary
-from anticipation_ros.io import topics
 
 E = TypeVar("E", bound=IntEnum)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from anticipation_ros.core import topics
 from anticipation_ros.core.clock import NS_PER_S
 from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.history import Account, History
@@ -16,7 +17,6 @@ from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.scene import Human, Objects, in_3d
 from anticipation_ros.core.status import Health
 from anticipation_ros.core.timeline import Segment, Timeline
-from anticipation_ros.io import topics
 from anticipation_ros.io.messages.dialects import Dialect
 
 Value = Image | Features | Human | Objects | Event | History | Outlook | Forecast | Recording
