@@ -115,7 +115,7 @@ class Model:
         )
 
     def pipeline(self, seed: int = 0, **forecast: float) -> Pipeline:
-        """Start the nodes' pipeline, to push observations into. Keywords are `forecast`'s parameters."""
+        """Start the nodes' pipeline. Keywords are parameters of the `forecast` node."""
         return Pipeline(
             segmenter=self.segmenter,
             interaction=self.interaction,

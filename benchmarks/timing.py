@@ -29,7 +29,7 @@ class Row(NamedTuple):
 
 
 def side_by_side(*works: Callable[[], object], repeats: int = 100, turns: int = 5) -> list[float]:
-    """Return each call's median seconds of CPU. They take turns, so they share the machine's moods."""
+    """Return each call's median seconds of CPU. They take turns, to meet the same load."""
     samples: list[list[float]] = [[] for _ in works]
     for _ in range(turns):
         for work, times in zip(works, samples, strict=True):
@@ -43,7 +43,7 @@ def side_by_side(*works: Callable[[], object], repeats: int = 100, turns: int = 
 
 @cache
 def baseline() -> Callable[[], object]:
-    """B: one pass of a transformer of FUTR's size on one thread, the fastest peer's single future."""
+    """B: one pass of a transformer of FUTR's size on one thread, the fastest peer's future."""
     import torch
 
     torch.set_num_threads(1)

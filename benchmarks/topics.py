@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from itertools import chain, islice, takewhile
+from itertools import chain, islice, pairwise, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +52,7 @@ def _latency(graph: Graph, model: Path, folder: Path) -> Iterator[Row]:
     pipeline = loaded.pipeline()
     outputs = [output for frame in frames for output in pipeline.push(frame)]
     hops = (topics.FRAME_FEATURES, topics.OBSERVED_ACTIVITIES, topics.FUTURE_ACTIVITIES)
-    for source, target in zip(hops, hops[1:], strict=False):
+    for source, target in pairwise(hops):
         sizes = sorted((serialize(o) for o in outputs[::5] if isinstance(o, target.value)), key=len)
         (folder / target.name).write_bytes(sizes[len(sizes) // 2])
         graph.start(

@@ -28,12 +28,12 @@ def real_data():
 @pytest.fixture(scope="session")
 def feature_model(tmp_path_factory):
     """The shipped model, but with a segmenter of the simulator's feature vectors."""
-    from anticipation_ros.training.segmenter import fit_segmenter
     from kitchen import FEATURE_SIZE
 
     from anticipation_ros.io.model_folder import Entry, ModelFolder, save_model
     from anticipation_ros.simulation.kitchen import simulate
     from anticipation_ros.training.job import Options
+    from anticipation_ros.training.segmenter import fit_segmenter
 
     runs = [simulate(seed, feature_size=FEATURE_SIZE) for seed in range(1000, 1015)]
     segmenter = fit_segmenter(runs, Options(source="features")).part

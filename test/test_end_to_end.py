@@ -1,7 +1,6 @@
 """From a recording, through the commands and the live nodes, to a subscriber in this process."""
 
 import json
-import os
 import signal
 import subprocess
 from itertools import pairwise
@@ -136,7 +135,7 @@ def test_a_replay_names_a_bag_that_does_not_fit_and_writes_nothing(feature_model
     )
     sentence = done.stderr.splitlines()[-1]
     assert "other does not fit" in sentence and "5" in sentence and str(FEATURE_SIZE) in sentence
-    assert os.listdir(tmp_path) == ["other"]
+    assert list(tmp_path.iterdir()) == [tmp_path / "other"]
 
 
 def test_a_replay_never_overwrites_its_own_bag(bag):

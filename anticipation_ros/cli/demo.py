@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
     history, forecasts = History(), []
     with own_domain(arguments.domain) as domain, playback(ros_arguments, **overrides) as player:
         console.print(
-            f"A simulated kitchen through the three live nodes, on this host in ROS domain {domain}."
+            f"A simulated kitchen through three live nodes, on this host in ROS domain {domain}."
         )
         arrivals = ((value.stamp_ns, value) for value in kitchen.inputs(recording))
         with screen(console) as show:
@@ -89,5 +89,6 @@ def _print(scores: Scores, count: int) -> None:
         *((f"in {s} s", score) for s, score in scores.by_horizon.items()),
     ):
         print(
-            f"  {when:<10}{score.accuracy:>8.0%}{score.brier:>7.2f} | {score.hold_accuracy:>32.0%}{score.hold_brier:>7.2f}"
+            f"  {when:<10}{score.accuracy:>8.0%}{score.brier:>7.2f} | "
+            f"{score.hold_accuracy:>32.0%}{score.hold_brier:>7.2f}"
         )

@@ -76,9 +76,7 @@ def _print(path: Path, forecast: api.Forecast) -> None:
         f"{path}: now {forecast.current_activity} ({forecast.current_probability:.0%}), "
         f"about {forecast.current_time_left_s:.0f} s left"
     )
-    print(
-        f"  The {min(_SHOWN, len(forecast.timelines))} heaviest of {len(forecast.timelines)} timelines:"
-    )
+    print(f"  The heaviest of {len(forecast.timelines)} timelines:")
     for weight, task_ends, segments in forecast.timelines[:_SHOWN]:
         steps = [f"{s.activity} until {s.end_s:.0f} s" for s in segments]
         print(f"  {weight:5.0%}  {', '.join(steps + ['the end'] * task_ends)}")
@@ -88,5 +86,6 @@ def _print(path: Path, forecast: api.Forecast) -> None:
             early, median, late = forecast.next_start_s[:, index]
             name = forecast.activities[index]
             print(
-                f"  {probability:5.0%}  {name}, in {median:.0f} s (10-90%: {early:.0f}-{late:.0f} s)"
+                f"  {probability:5.0%}  {name}, in {median:.0f} s "
+                f"(10-90%: {early:.0f}-{late:.0f} s)"
             )

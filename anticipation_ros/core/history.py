@@ -93,5 +93,6 @@ def _check(account: Account) -> None:
 def _check_span(span: Span) -> None:
     if not 0 <= span.duration_s <= MAX_RECORDING_S:
         raise InputError(
-            f"{span.activity!r} must last between 0 and {MAX_RECORDING_S:.0f} s, not {span.duration_s}"
+            f"{span.activity!r} must last between 0 and {MAX_RECORDING_S:.0f} s, "
+            f"not {span.duration_s}"
         )

@@ -35,7 +35,7 @@ class Recording:
     features: Callable[[], Iterator[Features]] | None = None
     images: Callable[[], Iterator[Image]] | None = None
     scenes: Callable[[], Iterator[Scene]] | None = None
-    # Changes whenever the images do, so that what is computed from them can be cached. Empty: don't.
+    # Changes whenever the images do, so that what is made of them can be cached. Empty: don't.
     fingerprint: str = ""
 
     def stream(self, source: Source) -> Callable[[], Iterator[Any]] | None:

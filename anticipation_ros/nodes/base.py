@@ -38,7 +38,7 @@ _OVERRIDABLE = (
 
 
 class StageNode(LifecycleNode):
-    """Configuring loads the model. Topics exist only while it is active, so none is latched stale."""
+    """Configuring loads the model. Topics exist only while active, so none is latched stale."""
 
     NAME: ClassVar[str]
     OUTPUT: ClassVar[topics.Topic]
@@ -52,7 +52,8 @@ class StageNode(LifecycleNode):
         self._failure: Exception | None = None
         self._closers: list[Callable[[], object]] = []
         self._published_s = 0.0
-        for kind in (NodeSettings, *self.SETTINGS):
+        self._kinds: tuple[type[Settings], ...] = (NodeSettings, *self.SETTINGS)
+        for kind in self._kinds:
             parameters.declare(self, kind)
             parameters.read(self, kind)
         self.add_on_set_parameters_callback(self._on_parameters)
@@ -168,14 +169,12 @@ class StageNode(LifecycleNode):
     def _on_parameters(self, changed: list[Parameter]) -> SetParametersResult:
         changes = {parameter.name: parameter.value for parameter in changed}
         try:
-            for kind in (NodeSettings, *self.SETTINGS):
+            for kind in self._kinds:
                 parameters.read(self, kind, **changes)
                 for name, _, about in kind.described():
-                    if self.stage and name in changes and not about.live:
-                        if changes[name] != self.get_parameter(name).value:
-                            raise InputError(
-                                f"{name} can change only while the node is unconfigured"
-                            )
+                    value = self.get_parameter(name).value
+                    if self.stage and not about.live and changes.get(name, value) != value:
+                        raise InputError(f"{name} can change only while the node is unconfigured")
             self._apply(changes)
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))

@@ -74,7 +74,8 @@ class Inlet:
                 return f"{self.topic} is published as {publisher.topic_type}, not {self.type}"
             verdict, why = qos.qos_check_compatible(publisher.qos_profile, self._qos)
             if verdict == qos.QoSCompatibility.ERROR:
-                return f"the QoS of {self.topic} is incompatible: {why.removeprefix('ERROR: ').rstrip(';')}"
+                cause = why.removeprefix("ERROR: ").rstrip(";")
+                return f"the QoS of {self.topic} is incompatible: {cause}"
         return None
 
     def close(self) -> None:
@@ -94,10 +95,11 @@ class Inlet:
         return value
 
     def _open(self, overrides: QoSOverridingOptions | None) -> None:
+        receive: Any = self._receive_numbered if COUNTS_LOSSES else self._receive
         self._subscription = self._node.create_subscription(
             message_class(self.type),
             self._name,
-            self._receive_numbered if COUNTS_LOSSES else self._receive,
+            receive,
             self._qos,
             # The default callbacks would warn of the very mismatch that `poll` mends.
             event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),

@@ -24,7 +24,7 @@ def prepare(exit_code: int = 0) -> None:
 
 @contextmanager
 def stop_requests() -> Iterator[Event]:
-    """Yield an event that SIGINT and SIGTERM set. Later signals are ignored, as the process ends."""
+    """Yield an event that SIGINT and SIGTERM set. Later ones are ignored, as the process ends."""
     stop = Event()
     for number in _SIGNALS:
         signal.signal(number, lambda *_: stop.set())

@@ -91,7 +91,7 @@ class Pairing:
         return Scene(human, held or Objects.none(human.stamp_ns, human.positions.shape[1]))
 
     def restart(self) -> None:
-        """After a jump back. A matcher evicts its oldest stamps, so it would drop all new tracks."""
+        """After a jump back: a matcher evicts its oldest stamps, which would be the new ones."""
         self._matcher = self._new_matcher(self._settings.slop_s)
 
 

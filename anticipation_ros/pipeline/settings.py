@@ -12,7 +12,7 @@ from anticipation_ros.core.settings import Sampling, Settings, setting
 class StageSettings(Settings):
     seed: int = setting(0, "With the session, it fixes all random draws.", (0, 2**31 - 1))
     timeout_s: float = setting(2.0, "An input that is silent for this long is STALE.", (0.05, 3600))
-    heartbeat_s: float = setting(0.5, "The time between two outputs while no input comes.", (0.05, 60))
+    heartbeat_s: float = setting(0.5, "Seconds between outputs while no input comes.", (0.05, 60))
 
 
 @dataclass(frozen=True)

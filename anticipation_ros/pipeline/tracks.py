@@ -75,5 +75,6 @@ class Tracks:
         return Health(
             Status.DEGRADED,
             Reason.CLOCK_SKEW if apart_ns > SKEW_NS else Reason.NO_OBJECTS,
-            f"the stamps on {self.human.name} and {self.objects.name} are {to_s(apart_ns):.1f} s apart",
+            f"the stamps on {self.human.name} and {self.objects.name} "
+            f"are {to_s(apart_ns):.1f} s apart",
         )

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -137,4 +139,4 @@ def test_facts_keep_an_accounts_length(spans, facts):
         sum(s.duration_s for s in spans), abs=1e-6
     )
     assert all(s.duration_s >= 0 for s in result)
-    assert all(a.activity != b.activity for a, b in zip(result, result[1:], strict=False))
+    assert all(a.activity != b.activity for a, b in pairwise(result))
