@@ -37,7 +37,7 @@ class Calibration(NamedTuple):
 
 
 class Habit:
-    """Takes a share of the session's running mean off the inputs, and with it the camera's place."""
+    """Takes the session's running mean off the inputs, and with it the camera's place."""
 
     def __init__(self, share: float, rate_hz: float) -> None:
         self._share, self._mean = share, np.zeros(1, np.float32)
