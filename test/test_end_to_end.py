@@ -3,7 +3,9 @@
 import json
 import signal
 import subprocess
+from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,7 +18,7 @@ from anticipation_ros.evaluation.scores import score_forecasts
 from anticipation_ros.io.bags import Bag, write_recording
 from anticipation_ros.io.bags.streams import bag_labels
 from anticipation_ros.io.datasets import load_dataset
-from anticipation_ros.simulation.kitchen import simulate
+from anticipation_ros.simulation.kitchen import inputs, simulate
 
 
 def anticipation(*arguments, code=0, **options):
@@ -149,3 +151,18 @@ def test_an_interrupted_replay_leaves_no_half_bag(graph, bag, feature_model, tmp
     graph.until(lambda: "Playing" in replay.output)
     assert replay.stop(signal.SIGTERM) == 130
     assert not list((tmp_path / "to").iterdir())
+
+
+def test_the_papers_models_run_in_the_live_nodes(graph):
+    model = Path(__file__).with_name("stored_models") / "format_1_paper"
+    size = api.load(model).segmenter.feature_size
+    graph.start(
+        cli_command("run", "--model", model, "--ros-args", "-p", "rollouts:=25", "-p", "rate_hz:=1")
+    )
+    forecasts = graph.listen()
+    task = replace(simulate(0, recipe="tea", tracks_hz=0, feature_size=size), images=None)
+    graph.play(
+        list(inputs(task)),
+        lambda: forecasts and forecasts[-1].ok,
+    )
+    assert_valid(forecasts[-1])

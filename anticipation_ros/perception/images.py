@@ -88,6 +88,7 @@ def _decompress(data: Pixels) -> Pixels:
     try:
         with PIL.Image.open(io.BytesIO(data.tobytes()), formats=("JPEG", "PNG")) as file:
             _check_size(*file.size)
+            file.load()  # Old NumPy would swallow the error of a truncated file.
             if file.mode.startswith("I"):  # 16-bit grey, which `convert` would clip.
                 return np.repeat((np.asarray(file) >> 8).astype(np.uint8)[..., None], 3, axis=2)
             return np.asarray(file if file.mode == "RGB" else file.convert("RGB"))
