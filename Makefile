@@ -25,7 +25,7 @@ demo: setup ## Play the simulated kitchen through the three live nodes.
 	$(BIN)/anticipation demo
 
 test: setup ## Run the tests.
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m pytest
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: setup ## Check the format, the code, the types and the layers.
 	$(BIN)/ruff format --check . scripts/*

@@ -11,6 +11,7 @@ from importlib import import_module
 from types import ModuleType
 
 from anticipation_ros.core.errors import InputError
+from anticipation_ros.threads import default_to_one_thread
 
 # Each is a module of this package with `add_arguments(parser)` and `run(arguments) -> int`.
 COMMANDS = {
@@ -31,8 +32,7 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
-    # The models are small: a pool of BLAS threads only slows them. This must precede NumPy.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    default_to_one_thread()
     parser = argparse.ArgumentParser(
         prog="anticipation",
         description="Tell a robot what a person will do next, when, and how sure that is.",

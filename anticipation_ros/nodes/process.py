@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event
 
+from anticipation_ros.threads import default_to_one_thread
+
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -15,11 +17,7 @@ def prepare(exit_code: int = 0) -> None:
     """Call before the heavy imports. Until `stop_requests`, a signal ends the process at once."""
     for number in _SIGNALS:
         signal.signal(number, lambda *_: os._exit(exit_code))
-    # One thread each: pools of them fight over a robot's cores. Unlike torch.set_num_threads,
-    # these reach worker threads too.
-    for pool in ("OMP", "OPENBLAS", "MKL"):
-        os.environ.setdefault(f"{pool}_NUM_THREADS", "1")
-    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    default_to_one_thread()
 
 
 @contextmanager
