@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     recording = kitchen.simulate(arguments.seed or 0)
     console = Console(stderr=arguments.json, highlight=False)
-    ros_arguments, overrides = node_options(arguments)
+    ros_arguments, overrides = node_options(arguments, horizon_s=60)  # A task's length.
     history, forecasts = History(), []
     with own_domain(arguments.domain) as domain, playback(ros_arguments, **overrides) as player:
         console.print(

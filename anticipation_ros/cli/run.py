@@ -46,9 +46,13 @@ def add_playback_arguments(parser: argparse.ArgumentParser, rate: float) -> None
     )
 
 
-def node_options(arguments: argparse.Namespace) -> tuple[list[str], dict[str, object]]:
+def node_options(
+    arguments: argparse.Namespace, **defaults: float
+) -> tuple[list[str], dict[str, object]]:
     """Return the ROS arguments and the parameter overrides that those options stand for."""
     ros_arguments = ["--ros-args", "--params-file", str(share_path("config", "kitchen.yaml"))]
+    for name, value in defaults.items():
+        ros_arguments += ["-p", f"{name}:={value}"]
     if arguments.params_file:
         if not arguments.params_file.is_file():
             raise InputError(f"{arguments.params_file}: there is no such parameter file")

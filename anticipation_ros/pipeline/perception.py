@@ -193,7 +193,11 @@ class PerceptionStage(Stage[PerceptionSettings, History]):
                 event.stamp_ns if -JUMP_NS <= late_ns <= _DATED_BACK_NS else self._input_time_ns()
             )
         late_ns = self.now_ns - event.stamp_ns
-        self._event_offset_ns = 0 if -JUMP_NS <= late_ns <= _DATED_BACK_NS else -late_ns
+        offset_ns = 0 if -JUMP_NS <= late_ns <= _DATED_BACK_NS else -late_ns
+        joins = self._session is not None and event.kind is not EventKind.RESET
+        if joins and bool(offset_ns) != bool(self._event_offset_ns):
+            return self._input_time_ns()  # One sender's other clock must not cost the history.
+        self._event_offset_ns = offset_ns
         return event.stamp_ns
 
     def _begins_anew(self, session: Session, event: Event) -> bool:

@@ -62,6 +62,17 @@ def test_events_on_another_clock_keep_their_spacing(bench):
     assert bench.spans == [("take_cup", 4), ("pour_coffee", 2)]
 
 
+@pytest.mark.parametrize("stray_s", [-900_000, 900_000])
+def test_one_event_on_another_clock_does_not_cost_the_history(bench, stray_s):
+    start_s = 1_000_000
+    bench.now_ns = at(start_s)
+    bench.push(Event(at(start_s), STARTED, "take_cup"))
+    bench.wait_until(start_s + 3)
+    bench.push(Event(at(start_s + stray_s), STARTED, "pour_coffee"))
+    bench.wait_until(start_s + 5)
+    assert bench.spans == [("take_cup", 3), ("pour_coffee", 2)]
+
+
 def test_a_reset_forgets_the_history(bench):
     bench.play(stretch(0, 15, Features))
     bench.push(Event(0, DONE, "take_plate"))
