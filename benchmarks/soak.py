@@ -33,10 +33,11 @@ def run() -> Iterator[Row]:
         start_s = time.thread_time()
         next(now_ns for now_ns, _ in outputs if now_ns >= (hour + 1) * _HOUR_NS)
         costs.append((time.thread_time() - start_s) / b_s)
-        sizes.append(psutil.Process().memory_info().rss)
-    grown = sizes[-1] - sizes[0]
+        sizes.append(psutil.Process().memory_info())
+    # What is allocated, since the resident size also falls when the kernel reclaims pages.
+    grown = sizes[-1].data - sizes[0].data
     work = "Memory, the eighth hour beyond the first"
-    yield Row(work, 100 * grown / sizes[0], "%", 5, note=f"{grown / 1e6:.1f} MB")
+    yield Row(work, 100 * grown / sizes[0].rss, "%", 5, note=f"{grown / 1e6:.1f} MB")
     note = "each hour: " + ", ".join(f"{cost / costs[0]:.2f}" for cost in costs)
     yield Row("Step time, the eighth hour beside the first", costs[-1] / costs[0], "x", note=note)
 

@@ -13,7 +13,7 @@ ADDRESSES = {"camera": "10.213.0.1", "planner": "10.213.0.2"}
 
 
 def ip(*words):
-    subprocess.run(["ip", *words], check=True, timeout=20, capture_output=True)
+    return subprocess.run(["ip", *words], check=True, timeout=20, capture_output=True).stdout
 
 
 @pytest.fixture
@@ -56,6 +56,10 @@ def test_the_forecast_turns_stale_when_the_link_is_cut_and_recovers(hosts, graph
         program = [sys.executable, str(Path(__file__).with_name("host.py")), role]
         return graph.start(["ip", "netns", "exec", hosts[role], "sh", "-c", script, "sh", *program])
 
+    # DDS lists the running interfaces once, and a new link takes up to a second to run.
+    graph.until(
+        lambda: all(b"state UP" in ip("-n", n, "link", "show", "cable") for n in hosts.values())
+    )
     start("camera", "planner")
     planner = start("planner", "camera")
     graph.until(lambda: planner.output.endswith("OK\n"))
