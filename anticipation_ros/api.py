@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +55,8 @@ __all__ = [
     "load",
     "to_ns",
 ]
+
+_sampling = lru_cache(maxsize=16, typed=True)(Sampling)  # Checked once, and not on every call.
 
 
 def load(path: str | Path | None = None, device: str = "auto") -> Model:
@@ -103,7 +105,7 @@ class Model:
         """
         if self.forecaster is None:
             raise InputError(f"the model {self.folder.path} has no forecaster")
-        sampling = Sampling(horizon_s, time_step_s, rollouts, timelines)
+        sampling = _sampling(horizon_s, time_step_s, rollouts, timelines)
         sampling.check_grid(len(self.forecaster.vocabulary))
         if not isinstance(history, History):
             history = History.of(history, certain=not recognised)

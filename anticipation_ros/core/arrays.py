@@ -18,13 +18,17 @@ Pixels = NDArray[np.uint8]
 
 def frozen(values: ArrayLike, name: str, *shape: int | None) -> Floats:
     """Return a read-only float32 copy of the given shape, where None allows any length."""
-    array = np.array(values, dtype=np.float32)
-    if array.ndim != len(shape) or any(
-        n not in (None, m) for n, m in zip(shape, array.shape, strict=True)
+    array = np.asarray(values)
+    # One that is frozen already, as when a value is copied with a change, serves as it is.
+    if array.flags.writeable or array.base is not None or array.dtype != np.float32:
+        array = array.astype(np.float32)
+        array.flags.writeable = False
+    if array.shape != shape and (
+        array.ndim != len(shape)
+        or any(n not in (None, m) for n, m in zip(shape, array.shape, strict=True))
     ):
         expected = " x ".join("any" if n is None else str(n) for n in shape)
         raise InputError(f"{name} should have the shape {expected}, but has {array.shape}")
-    array.flags.writeable = False
     return array
 
 
