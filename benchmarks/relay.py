@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import rclpy
-from rclpy.executors import ExternalShutdownException
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message
+from rclpy.signals import SignalHandlerOptions
 
 from anticipation_ros.core import topics
 from anticipation_ros.nodes.dialect import message_class
@@ -18,7 +18,8 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 def main() -> None:
     source, target = (next(t for t in topics.ALL if t.name == name) for name in sys.argv[1:3])
     answer = deserialize_message(Path(sys.argv[3]).read_bytes(), message_class(target.type))
-    rclpy.init(args=[])
+    # rclpy's own handler can miss a SIGTERM.
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node(f"relay_{target.name}", namespace="bare")
     publisher = node.create_publisher(type(answer), target.name, LATCHED)
 
@@ -27,7 +28,7 @@ def main() -> None:
         publisher.publish(answer)
 
     node.create_subscription(message_class(source.type), source.name, relay, 10)
-    with suppress(KeyboardInterrupt, ExternalShutdownException):
+    with suppress(KeyboardInterrupt):
         rclpy.spin(node)
 
 
