@@ -57,6 +57,8 @@ class StageNode(LifecycleNode):
             parameters.declare(self, kind)
             parameters.read(self, kind)
         self.add_on_set_parameters_callback(self._on_parameters)
+        (service,) = (each for each in self.services if each.srv_name.endswith("/change_state"))
+        service.callback = partial(self._change_state, service.callback)
 
     def build(self, model: ModelFolder, device: str) -> Stage[Any, Any]:
         raise NotImplementedError
@@ -86,6 +88,15 @@ class StageNode(LifecycleNode):
     def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
         return self.on_cleanup(state)
 
+    def _change_state(self, serve: Callable[..., Any], request: Any, response: Any) -> Any:
+        """rclpy raises on a transition that does not apply, which would end the process."""
+        try:
+            return serve(request, response)
+        except RuntimeError:
+            self.get_logger().warning(f"the transition {request.transition.id} does not apply now")
+            response.success = False
+            return response
+
     def _attempt(self, work: Callable[[], None]) -> TransitionCallbackReturn:
         """rclpy swallows whatever a transition raises, without a word."""
         try:
@@ -105,12 +116,13 @@ class StageNode(LifecycleNode):
 
     def _connect(self) -> None:
         assert self.stage is not None
-        self._publisher = self.create_publisher(
-            message_class(self.OUTPUT.type),
-            self.OUTPUT.name,
-            QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL),
-            qos_overriding_options=QoSOverridingOptions(_OVERRIDABLE),
-        )
+        with parameters.checking_qos(self.OUTPUT.name):
+            self._publisher = self.create_publisher(
+                message_class(self.OUTPUT.type),
+                self.OUTPUT.name,
+                QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL),
+                qos_overriding_options=QoSOverridingOptions(_OVERRIDABLE),
+            )
         self._closers.append(partial(self.destroy_publisher, self._publisher))
         for kind, feed in self.stage.feeds.items():
             self.inlets[kind] = open_inlets(self, kind, partial(self._receive, kind))

@@ -14,6 +14,7 @@ from rclpy.subscription import Subscription, SubscriptionEventCallbacks
 
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.nodes.dialect import message_class
+from anticipation_ros.nodes.parameters import checking_qos
 
 _BEST_EFFORT, _RELIABLE = qos.ReliabilityPolicy.BEST_EFFORT, qos.ReliabilityPolicy.RELIABLE
 _RELIABILITIES = {"best_available": _RELIABLE, "reliable": _RELIABLE, "best_effort": _BEST_EFFORT}
@@ -44,11 +45,12 @@ class Inlet:
         self._standby_for = standby_for
         self._publishers: list[Any] = []
         self._sequence: int | None = None
-        reliability = self._declare_reliability()
-        self._adapts = reliability == "best_available"
-        self._qos = qos.QoSProfile(depth=depth, reliability=_RELIABILITIES[reliability])
         self._subscription: Subscription | None = None
-        self._open(QoSOverridingOptions(_OVERRIDABLE))
+        with checking_qos(self.topic):
+            reliability = self._declare_reliability()
+            self._adapts = reliability == "best_available"
+            self._qos = qos.QoSProfile(depth=depth, reliability=_RELIABILITIES[reliability])
+            self._open(QoSOverridingOptions(_OVERRIDABLE))
 
     def poll(self) -> None:
         """Follow the topic's publishers."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -39,6 +41,16 @@ def declare(node: Node, kind: type[Settings]) -> None:
             node.declare_parameter(name, default, descriptor)
         except ParameterException as error:
             raise InputError(error.args[0].split("Reason: ")[-1]) from None
+
+
+@contextmanager
+def checking_qos(topic: str) -> Iterator[None]:
+    """rclpy reads `qos_overrides` as it opens a topic, and raises plain errors for a bad one."""
+    try:
+        yield
+    except (ParameterException, RuntimeError) as error:
+        cause = str(error.args[0]).split(", at ")[0]
+        raise InputError(f"{topic} cannot be opened with its qos_overrides: {cause}") from None
 
 
 def read(node: Node, kind: type[S], **changes: Any) -> S:

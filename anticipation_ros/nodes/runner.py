@@ -11,7 +11,7 @@ from typing import Any
 import rclpy
 from rclpy._rclpy_pybind11 import RCLInvalidROSArgsError, UnknownROSArgsError
 from rclpy.context import Context
-from rclpy.exceptions import NameValidationException
+from rclpy.exceptions import NameValidationException, ParameterException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
@@ -50,6 +50,8 @@ def started(
                 nodes.append(kind(context=context, parameter_overrides=given))
             except NameValidationException as error:
                 raise InputError(" ".join(str(error).split()).rstrip("^ ")) from None
+            except ParameterException as error:  # Of one that rclpy declares itself.
+                raise InputError(error.args[0]) from None
             stack.callback(nodes[-1].destroy_node)
             nodes[-1].start()
         yield nodes

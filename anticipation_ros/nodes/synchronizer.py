@@ -8,8 +8,12 @@ from types import SimpleNamespace
 from rclpy.node import Node
 from rclpy.time import Time
 
+from anticipation_ros.core.clock import NS_PER_S
 from anticipation_ros.core.scene import Human, Objects, Scene
 from anticipation_ros.pipeline.pairing import QUEUE_SIZE, MatcherFactory, NearestMatcher
+
+# A header's seconds are signed, and the Time that the library compares refuses negative ones.
+_SHIFT_NS = 2**31 * NS_PER_S
 
 
 class Synchronizer:
@@ -25,7 +29,7 @@ class Synchronizer:
         synchronizer.registerCallback(lambda a, b: self._scenes.append(Scene(a.track, b.track)))
 
     def add(self, track: Human | Objects) -> Scene | None:
-        header = SimpleNamespace(stamp=Time(nanoseconds=track.stamp_ns).to_msg())
+        header = SimpleNamespace(stamp=Time(nanoseconds=track.stamp_ns + _SHIFT_NS))
         self._inputs[type(track)].signalMessage(SimpleNamespace(header=header, track=track))
         return self._scenes.pop() if self._scenes else None
 

@@ -29,6 +29,10 @@ def change_state(graph, transition):
     ).success
 
 
+def overriding(policy, value):
+    return node_command("forecast", "-p", f"qos_overrides.{policy}:={value}")
+
+
 def test_the_config_file_holds_every_default():
     kinds = (NodeSettings, *(kind for node in NODES for kind in node.SETTINGS))
     defaults = {name: default for kind in kinds for name, default, _ in kind.described()}
@@ -84,6 +88,13 @@ def test_a_lifecycle_manager_can_drive_a_node_and_mend_a_failed_start(graph):
         assert change_state(graph, Transition.TRANSITION_CLEANUP)
 
 
+def test_a_transition_that_does_not_apply_is_refused_and_the_node_goes_on(graph):
+    graph.start(node_command("forecast"))
+    assert not change_state(graph, Transition.TRANSITION_CONFIGURE)
+    state = graph.call(GetState, "/forecast/get_state").current_state
+    assert state.id == State.PRIMARY_STATE_ACTIVE
+
+
 def test_simulated_time_without_a_clock_is_not_silent(graph):
     node = graph.start(node_command("forecast", use_sim_time="true"))
     forecasts = graph.listen()
@@ -96,6 +107,10 @@ def test_simulated_time_without_a_clock_is_not_silent(graph):
     [
         (node_command("forecast", model="/nowhere"), "/nowhere is no model"),
         (node_command("forecast", horizon_s="0.0"), "horizon_s"),
+        (node_command("forecast", use_sim_time="1"), "use_sim_time"),
+        (overriding("/future_activities.publisher.durability", "sometimes"), "sometimes"),
+        (overriding("/interactions.subscription.depth", "deep"), "deep"),
+        (overriding("/interactions.subscription.reliability", "1"), "reliability"),
         (node_command("interaction", device="cuda"), "no GPU"),
         (cli_command("run", "--params-file", __file__), "test_conventions.py"),
         (cli_command("run", "--namespace", "a b"), "a b"),

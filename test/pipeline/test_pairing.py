@@ -45,7 +45,7 @@ def test_message_filters_gives_the_recorded_pairings_and_the_matchers():
         assert pairs(Synchronizer(case["slop_s"]), case["arrivals"]) == case["pairs"], case["name"]
     draw = random.Random(0)
     for _ in range(30):
-        arrivals = [(draw.random() < 0.7, 1 + 7 * k + draw.randrange(400)) for k in range(200)]
+        arrivals = [(draw.random() < 0.7, 7 * k - draw.randrange(400)) for k in range(200)]
         assert pairs(Synchronizer(0.02), arrivals) == pairs(NearestMatcher(0.02), arrivals)
 
 
