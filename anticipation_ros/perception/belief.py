@@ -27,7 +27,7 @@ _EXTENDED = np.frompyfunc(Past, 3, 1)
 
 
 class Flow(NamedTuple):
-    """How mass moves in one step: (..., 2 phases, activities) each."""
+    """How mass moves in one step: (2 phases, activities) each."""
 
     leaving: Floats
     arriving: Floats
@@ -62,17 +62,15 @@ class Priors(NamedTuple):
 
     def flow(self, mass: Floats, elapsed_s: float) -> Flow:
         leaving = mass * -np.expm1(-2 * elapsed_s / self.mean_s)
-        arriving = np.empty_like(mass)
-        arriving[..., 0, :] = leaving[..., 1, :] @ self.order
-        arriving[..., 1, :] = leaving[..., 0, :]
+        arriving = np.array([leaving[1] @ self.order, leaving[0]])
         return Flow(leaving, arriving, mass - leaving + arriving)
 
     def heard(self, prior: Floats, probabilities: Floats, elapsed_s: float) -> Floats:
-        """Weigh the mass by a network's probabilities, (..., activities), none of which is 0."""
+        """Weigh the mass by a network's probabilities, (activities,), none of which is 0."""
         # Half of the prior is divided out: all of it would favour what the network seldom saw.
         evidence = (probabilities / np.sqrt(self.shares)) ** min(1.0, _EVIDENCE_PER_S * elapsed_s)
-        mass = prior * evidence[..., None, :] + 1e-30
-        return np.asarray(mass / mass.sum(axis=(-2, -1), keepdims=True))
+        mass = prior * evidence + 1e-30
+        return np.asarray(mass / mass.sum())
 
 
 class Pasts:
@@ -92,17 +90,17 @@ class Pasts:
         self._row_starts = np.arange(ACCOUNTS)[:, None] * min(_ORIGINS, len(activities))
 
     def follow(self, flow: Flow, boundary_s: float) -> None:
-        chance = self._random.random((ACCOUNTS, 3, len(self._activities)))
-        moved = chance[:, :2] * flow.prior < flow.arriving  # (accounts, 2, activities)
-        origins = flow.leaving[1].argsort()[-_ORIGINS:]
-        odds = flow.leaving[1].take(origins)[:, None] * self._order.take(
-            origins, axis=0
-        )  # (origins, activities)
+        # A past is in one state at a time, so all states of a row can share their random numbers.
+        to_move, to_choose = self._random.random((2, ACCOUNTS, 1, 1))
+        moved = to_move < flow.arriving / flow.prior  # (accounts, 2, activities)
+        ending = flow.leaving[1]
+        origins = ending.argsort()[-_ORIGINS:]
+        odds = ending[origins, None] * self._order.take(origins, axis=0)  # (origins, activities)
         bounds = odds.cumsum(axis=0)
-        origin = (bounds[:-1] <= chance[:, 2:] * bounds[-1]).sum(axis=1)  # (accounts, activities)
+        origin = (bounds[:-1] <= to_choose * bounds[-1]).sum(axis=1)  # (accounts, activities)
 
         # The first row chooses as Viterbi does.
-        entries = odds * self._best[1].take(origins)[:, None]
+        entries = odds * self._best[1, origins, None]
         arriving = np.array([entries.max(axis=0), self._best[0] * flow.leaving[0]])
         staying = self._best * (flow.prior - flow.arriving)
         origin[0], moved[0] = entries.argmax(axis=0), arriving > staying

@@ -17,7 +17,7 @@ class Past:
         """With no arguments, the empty past of a session's start."""
         self._before, self._activity, self.end_s = before, activity, end_s
         self._spans: tuple[Span, ...] = ()
-        self._links: int = before._links + 1 if before else 0
+        self._links: int = 0 if before is None else before._links + 1
         if self._links > _LONGEST_CHAIN:
             self._listed()
 

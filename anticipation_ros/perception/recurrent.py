@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from anticipation_ros.core.arrays import Floats
 from anticipation_ros.core.history import Account
 from anticipation_ros.perception.belief import Pasts, Priors
-from anticipation_ros.perception.network import Ensemble, softmax
+from anticipation_ros.perception.network import Ensemble
 from anticipation_ros.perception.readers import Kept
 
 LEAST_PROBABILITY = 1e-5
@@ -30,10 +30,8 @@ class Calibration(NamedTuple):
 
     def pooled(self, network: Floats, filtered: Floats) -> Floats:
         """Pool two sets of probabilities, (..., activities), log-linearly."""
-        return softmax(
-            self.network_weight * np.log(network)
-            + self.filter_weight * np.log(filtered + LEAST_PROBABILITY)
-        )
+        pooled = network**self.network_weight * (filtered + LEAST_PROBABILITY) ** self.filter_weight
+        return np.asarray(pooled / pooled.sum(axis=-1, keepdims=True))
 
 
 class Habit:
@@ -132,7 +130,7 @@ class RecurrentDecoder:
             self._pasts.follow(flow, now_s - elapsed_s / 2)
             prior = flow.prior
         self._mass = model.priors.heard(prior, network, elapsed_s)
-        probabilities = model.calibration.pooled(network, self._mass.sum(axis=0))
+        probabilities = model.calibration.pooled(network, self._mass[0] + self._mass[1])
         # One frame after a gap is still one frame: it earns no more than two periods' lead.
         activity = self._announcer.step(probabilities, min(elapsed_s, 2 / model.rate_hz))
         self._probabilities = led_by(activity, probabilities)

@@ -161,7 +161,7 @@ class Session:
 
     def _decode(self, inputs: Floats, elapsed_s: float) -> None:
         index, shares = self._decoder.step(inputs, self._now_s, elapsed_s)
-        probabilities = np.zeros_like(self._unknown.probabilities)
+        probabilities = np.zeros(len(self._unknown.probabilities), np.float32)
         probabilities[self._columns] = shares
         activity = self._segmenter.recogniser.activities[index]
         self._recognition, self._decoded_s = Recognition(activity, probabilities, True), self._now_s
