@@ -11,8 +11,9 @@ from anticipation_ros.core.history import Account, History
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.settings import Sampling
 from anticipation_ros.evaluation import segmenter_folds
-from anticipation_ros.evaluation.anticipation import HORIZON_S, OBSERVED, Cut, Tally
-from anticipation_ros.evaluation.anticipation_paper import Fold, paper_model
+from anticipation_ros.evaluation.anticipation.fold import Fold
+from anticipation_ros.evaluation.anticipation.paper import paper_model
+from anticipation_ros.evaluation.anticipation.protocol import HORIZON_S, OBSERVED, Cut, Tally
 from anticipation_ros.evaluation.cache import Arrays, cached
 from anticipation_ros.perception.session import OnlineSegmenter
 from anticipation_ros.training.forecaster import fit_forecaster
@@ -31,7 +32,7 @@ _SOURCES = ("forecasting/*.py", "training/forecaster*.py", "evaluation/chain.py"
 def chain_scores(fold: Fold, device: str) -> Arrays:
     """Return sums for each person, named `chain/score`."""
     inputs = segmenter_folds.identity([*fold.train, *fold.test]), len(fold.train), fold.seed
-    sources = (*_SOURCES, *segmenter_folds.SOURCES, "evaluation/anticipation.py")
+    sources = (*_SOURCES, *segmenter_folds.SOURCES, "evaluation/anticipation/protocol.py")
     return cached(fold.cache, f"{fold.name}-chain", inputs, sources, lambda: _score(fold, device))
 
 

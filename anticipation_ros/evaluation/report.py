@@ -17,10 +17,10 @@ from matplotlib.colors import to_hex
 
 from anticipation_ros.core.vocabulary import RESERVED
 from anticipation_ros.evaluation import charts, files
+from anticipation_ros.evaluation.forecasts_csv import write_table
 from anticipation_ros.evaluation.outcome import Outcome
 from anticipation_ros.evaluation.strips import Strip, strips, ticks
 from anticipation_ros.evaluation.summary import Result
-from anticipation_ros.evaluation.table import write_table
 
 _MOST_PICTURES, _MOST_CONFUSED, _MOST_NOTES = 30, 30, 20
 

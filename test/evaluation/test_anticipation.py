@@ -10,8 +10,8 @@ from anticipation_ros.cli.main import main
 from anticipation_ros.core.metrics.bootstrap import interval
 from anticipation_ros.core.timeline import Segment, Timeline, labels_at
 from anticipation_ros.core.vocabulary import Vocabulary
-from anticipation_ros.evaluation.anticipation import PREDICTED, Cut, Tally, best, cells
-from anticipation_ros.evaluation.anticipation_paper import Fold
+from anticipation_ros.evaluation.anticipation.fold import Fold
+from anticipation_ros.evaluation.anticipation.protocol import PREDICTED, Cut, Tally, best, cells
 from anticipation_ros.evaluation.cache import cached
 
 VOCABULARY = Vocabulary("abc")

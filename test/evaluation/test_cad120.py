@@ -11,9 +11,8 @@ from sklearn.metrics import f1_score
 
 from anticipation_ros.cli.main import main
 from anticipation_ros.core.errors import InputError
-from anticipation_ros.evaluation import cad120_generation as generation
-from anticipation_ros.evaluation import cad120_methods as methods
-from anticipation_ros.evaluation import cad120_segments as protocol
+from anticipation_ros.evaluation.cad120 import generation, methods
+from anticipation_ros.evaluation.cad120 import segments as protocol
 from anticipation_ros.io.cad120 import read_recordings
 from anticipation_ros.io.cad120_segments import AFFORDANCES, SUB_ACTIVITIES, read_segmented
 from anticipation_ros.training import interaction

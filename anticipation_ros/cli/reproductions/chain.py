@@ -10,7 +10,7 @@ from anticipation_ros.cli.options import print_json
 from anticipation_ros.cli.reproductions.segmentation import add_split_arguments, chosen_splits
 from anticipation_ros.core.arrays import Floats
 from anticipation_ros.core.metrics.bootstrap import interval
-from anticipation_ros.evaluation.anticipation import cells
+from anticipation_ros.evaluation.anticipation.protocol import cells
 from anticipation_ros.progress import progress
 
 
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from anticipation_ros.evaluation.anticipation_paper import Fold
+    from anticipation_ros.evaluation.anticipation.fold import Fold
     from anticipation_ros.evaluation.chain import CHAINS, chain_scores
 
     splits = [

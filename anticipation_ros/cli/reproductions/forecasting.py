@@ -58,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     found = [(path, *_name_and_splits(path, arguments)) for path in arguments.data]
     from joblib import Parallel, delayed
 
-    from anticipation_ros.evaluation import anticipation_tables as tables
+    from anticipation_ros.evaluation.anticipation import tables
 
     layouts = tables.paper_tables, tables.default_tables, tables.planner_tables
     for path, name, splits in found:
@@ -93,10 +93,11 @@ def _figure(path: Path, arguments: argparse.Namespace) -> Path:
 
 
 def _fold(path: Path, split: int, draws: bool, arguments: argparse.Namespace) -> dict[str, Arrays]:
-    from anticipation_ros.evaluation.anticipation_default import default_scores, with_few
-    from anticipation_ros.evaluation.anticipation_figure import draw_samples
-    from anticipation_ros.evaluation.anticipation_paper import Fold, paper_scores
-    from anticipation_ros.evaluation.anticipation_planner import planner_scores
+    from anticipation_ros.evaluation.anticipation.default import default_scores, with_few
+    from anticipation_ros.evaluation.anticipation.figure import draw_samples
+    from anticipation_ros.evaluation.anticipation.fold import Fold
+    from anticipation_ros.evaluation.anticipation.paper import paper_scores
+    from anticipation_ros.evaluation.anticipation.planner import planner_scores
 
     fold = Fold.load(path, split, arguments.fps, arguments.seed, arguments.cache)
     if arguments.train_on:

@@ -9,8 +9,8 @@ import numpy as np
 from anticipation_ros.core.arrays import Floats
 from anticipation_ros.core.metrics.anticipation import calibration_error
 from anticipation_ros.core.metrics.bootstrap import interval
-from anticipation_ros.evaluation import anticipation_quoted as quoted
-from anticipation_ros.evaluation.anticipation import OBSERVED, PREDICTED, cells
+from anticipation_ros.evaluation.anticipation import quoted
+from anticipation_ros.evaluation.anticipation.protocol import OBSERVED, PREDICTED, cells
 from anticipation_ros.evaluation.cache import Arrays
 from anticipation_ros.evaluation.results import Table
 

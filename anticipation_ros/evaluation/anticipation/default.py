@@ -12,8 +12,9 @@ from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.history import History
 from anticipation_ros.core.parts import Forecaster
 from anticipation_ros.core.settings import Sampling
-from anticipation_ros.evaluation.anticipation import HORIZON_S, Cut, Tally, best
-from anticipation_ros.evaluation.anticipation_paper import SAMPLES, Fold
+from anticipation_ros.evaluation.anticipation.fold import Fold
+from anticipation_ros.evaluation.anticipation.paper import SAMPLES
+from anticipation_ros.evaluation.anticipation.protocol import HORIZON_S, Cut, Tally, best
 from anticipation_ros.evaluation.cache import Arrays, cached
 from anticipation_ros.forecasting.forecaster import DefaultForecaster
 from anticipation_ros.forecasting.runs import distinct
@@ -43,7 +44,10 @@ def default_model(fold: Fold) -> Forecaster:
 
 def default_scores(fold: Fold) -> Arrays:
     """Return sums for each person, named `input/default/score`."""
-    sources = (*SOURCES, "evaluation/anticipation.py", "evaluation/anticipation_default.py")
+    sources = (
+        *SOURCES,
+        *(f"evaluation/anticipation/{n}.py" for n in ("protocol", "fold", "default")),
+    )
     return cached(fold.cache, f"{fold.name}-default", fold.key, sources, lambda: _score(fold))
 
 
@@ -74,8 +78,7 @@ def _score(fold: Fold) -> Arrays:
     for number, (recording, share, source, cut) in enumerate(fold.cuts()):
         steps = [(segment.activity, segment.duration_s) for segment in cut.observed]
         history = History.of(steps, certain=source == "true")
-        for name, sums in scores(
-            history, cut, fold.seed + number
-        ):  # Each session has its own seed.
+        seed = fold.seed + number  # Each session has its own.
+        for name, sums in scores(history, cut, seed):
             tally.add(recording, share, f"{source}/default/{name}", sums)
     return tally.sums

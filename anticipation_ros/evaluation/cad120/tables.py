@@ -10,10 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from anticipation_ros.core.metrics.interaction import f1_of_means, macro_f1
-from anticipation_ros.evaluation import cad120_generation as generation
-from anticipation_ros.evaluation import cad120_methods as methods
-from anticipation_ros.evaluation import cad120_segments as segments
-from anticipation_ros.evaluation import cad120_tracks as tracks
+from anticipation_ros.evaluation.cad120 import generation, methods, segments, tracks
 from anticipation_ros.evaluation.results import Table
 from anticipation_ros.io.cad120 import read_recordings
 from anticipation_ros.io.cad120_segments import read_segmented

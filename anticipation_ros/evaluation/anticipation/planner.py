@@ -12,8 +12,9 @@ from anticipation_ros.core.metrics.anticipation import BINS, reliability
 from anticipation_ros.core.parts import Forecaster
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.settings import Sampling
-from anticipation_ros.evaluation.anticipation_default import SOURCES, default_model
-from anticipation_ros.evaluation.anticipation_paper import Fold, paper_model
+from anticipation_ros.evaluation.anticipation.default import SOURCES, default_model
+from anticipation_ros.evaluation.anticipation.fold import Fold
+from anticipation_ros.evaluation.anticipation.paper import paper_model
 from anticipation_ros.evaluation.cache import Arrays, cached
 from anticipation_ros.evaluation.reliability import RULED_OUT
 from anticipation_ros.forecasting.runs import distinct
@@ -41,7 +42,7 @@ def planner_scores(fold: Fold) -> Arrays:
         }
         return {**sums, **flicker(ours, spaced(recordings, _FLICKER_RECORDINGS), fold.seed)}
 
-    sources = (*SOURCES, "evaluation/anticipation_planner.py")
+    sources = (*SOURCES, "evaluation/anticipation/planner.py")
     return cached(fold.cache, f"{fold.name}-planner", fold.key, sources, score)
 
 

@@ -38,7 +38,7 @@ _FITTING = (
     *(f"training/interaction{n}.py" for n in ("", "_[bcefn]*")),
     *("core/body.py", "io/cad120.py"),
 )
-_PLAYING = ("interaction/*.py", "evaluation/cad120_tracks.py", *_FITTING)
+_PLAYING = ("interaction/*.py", "evaluation/cad120/tracks.py", *_FITTING)
 
 
 class Played(NamedTuple):

@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from anticipation_ros.core.timeline import labels_at
-from anticipation_ros.evaluation.anticipation import OBSERVED, Cut
-from anticipation_ros.evaluation.anticipation_paper import SAMPLES, Fold, paper_model, predict
+from anticipation_ros.evaluation.anticipation.fold import Fold
+from anticipation_ros.evaluation.anticipation.paper import SAMPLES, paper_model, predict
+from anticipation_ros.evaluation.anticipation.protocol import OBSERVED, Cut
 from anticipation_ros.io.atomic import staged
 
 

@@ -15,7 +15,7 @@ from scipy.special import softmax
 from anticipation_ros.core.arrays import Floats, Ints
 from anticipation_ros.core.metrics.interaction import confusion, macro_f1
 from anticipation_ros.evaluation.cache import Arrays, cached
-from anticipation_ros.evaluation.cad120_generation import SAMPLES, generate
+from anticipation_ros.evaluation.cad120.generation import SAMPLES, generate
 from anticipation_ros.interaction.svrnn import Svrnn
 from anticipation_ros.io.cad120_segments import Segmented
 from anticipation_ros.training.interaction_network import Batch, predict, seeded
@@ -34,7 +34,7 @@ COLUMNS = (0, 2, 1, 3)  # Table I's order, of the fields of `Logits`.
 _SOURCES = (
     *(f"interaction/{name}.py" for name in ("svrnn", "bound", "srnn", "torch_ops")),
     *("training/interaction_network.py", "training/interaction_segments.py"),
-    *("evaluation/cad120_segments.py", "evaluation/cad120_generation.py"),
+    *("evaluation/cad120/segments.py", "evaluation/cad120/generation.py"),
 )
 
 

@@ -1,0 +1,1 @@
+"""`reproduce forecasting`: the forecasters on Breakfast and 50Salads."""

@@ -1,0 +1,1 @@
+"""`reproduce cad120`: the interaction models on segment features and on box tracks."""
