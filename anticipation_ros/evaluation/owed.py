@@ -1,4 +1,4 @@
-"""Spares the models the work that no score looks at. It changes no number.
+"""Spares the forecaster the work that no score looks at. It changes no number.
 
 The pipeline publishes ten forecasts a second and one a second is scored. A forecaster's answer
 depends on nothing but its arguments, so it can be put off until it is wanted.
@@ -12,7 +12,7 @@ from functools import partial
 
 from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.history import History
-from anticipation_ros.core.parts import Forecaster, InteractionModel, InteractionSession, Stored
+from anticipation_ros.core.parts import Forecaster, Stored
 from anticipation_ros.core.settings import Sampling
 
 _FROM_THE_STAGE = ("stamp_ns", "session_start_ns", "model_hash", "health", "short_range")
@@ -41,19 +41,6 @@ class Owing:
 
     def store(self) -> Stored:
         return self._forecaster.store()
-
-
-class WithoutTimelines:
-    """An interaction model that draws no sub-activity timelines, which no forecast holds."""
-
-    def __init__(self, model: InteractionModel) -> None:
-        self._model, self.rate_hz, self.track_format = model, model.rate_hz, model.track_format
-
-    def start(self, seed: int, timelines: bool = False) -> InteractionSession:
-        return self._model.start(seed, timelines=timelines)
-
-    def store(self) -> Stored:
-        return self._model.store()
 
 
 def settled(forecast: Forecast) -> Forecast:

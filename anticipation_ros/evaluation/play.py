@@ -18,12 +18,13 @@ from anticipation_ros.core.history import History
 from anticipation_ros.core.parts import Forecaster, InteractionModel, Segmenter
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.vocabulary import UNKNOWN, Vocabulary
+from anticipation_ros.evaluation.ahead import Ahead
 from anticipation_ros.evaluation.arrivals import Faulty, arrivals
-from anticipation_ros.evaluation.owed import Owing, WithoutTimelines
+from anticipation_ros.evaluation.owed import Owing
 from anticipation_ros.io.bags import Bag
 from anticipation_ros.io.bags.writer import played
 from anticipation_ros.io.model_folder import ModelFolder
-from anticipation_ros.pipeline.graph import Pipeline
+from anticipation_ros.pipeline.graph import Output, Pipeline, with_ticks
 from anticipation_ros.pipeline.settings import PipelineSettings
 
 # What the history is made from. Empty: the recording or the model has no activities.
@@ -111,17 +112,18 @@ class Playback:
         self, parts: Parts, folder: ModelFolder, settings: PipelineSettings, drive: Drive
     ) -> Iterator[tuple[int, Forecast]]:
         interaction = parts.interaction if self.recording.scenes else None
+        ahead = Ahead(interaction, settings.interaction) if interaction else None
         pipeline = Pipeline(
             segmenter=parts.segmenter if drive in _STREAMS else None,
-            interaction=interaction and WithoutTimelines(interaction),
+            interaction=ahead,
             forecaster=parts.forecaster and Owing(parts.forecaster),
             endings=folder.endings,
             model_hash=folder.hash,
             settings=settings,
         )
         history = History()
-        inputs = self._inputs(pipeline, drive, parts.vocabulary)
-        for arrival_ns, output in pipeline.play(self._to_the_end(inputs)):
+        items = with_ticks(self._to_the_end(self._inputs(pipeline, drive, parts.vocabulary)))
+        for arrival_ns, output in _outputs(pipeline, ahead.passed(items) if ahead else items):
             if isinstance(output, History):
                 history = output
             elif isinstance(output, Forecast):
@@ -158,11 +160,7 @@ class Playback:
             used = {_STREAMS.get(drive), "scenes"}
             unused: dict[str, Any] = {name: None for name in _STREAMS.values() if name not in used}
             streams.append(_at_their_stamps(replace(self._given, activities=(), **unused)))
-        for arrival_ns, value in heapq.merge(*streams, key=lambda arrival: arrival[0]):
-            if isinstance(value, Faulty):
-                pipeline.refuse(*value)
-            else:
-                yield arrival_ns, value
+        yield from heapq.merge(*streams, key=lambda arrival: arrival[0])
 
     def _to_the_end(self, inputs: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
         """Stop where the labels do, and keep the clock running through silences until then."""
@@ -175,6 +173,15 @@ class Playback:
             yield from ((ns, None) for ns in range(now_ns, arrival_ns, to_ns(600))[1:])
             now_ns = max(now_ns, arrival_ns)
             yield arrival_ns, value
+
+
+def _outputs(pipeline: Pipeline, items: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Output]]:
+    for now_ns, value in items:
+        if isinstance(value, Faulty):
+            pipeline.refuse(*value)
+        else:
+            for output in pipeline.take(now_ns, value):
+                yield now_ns, output
 
 
 def _at_their_stamps(recording: Recording) -> Iterator[tuple[int, Any]]:

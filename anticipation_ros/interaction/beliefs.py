@@ -14,7 +14,7 @@ WINDOW_S = 3.0
 
 
 class Logits(NamedTuple):
-    """Each is (members, rows, classes), with a row for each person or object."""
+    """Each is (..., members, rows, classes), with a row for each person or object."""
 
     detected: Floats
     anticipated: Floats
@@ -24,11 +24,11 @@ class Logits(NamedTuple):
 
 
 class Beliefs(NamedTuple):
-    detected: Floats  # (rows, classes)
+    detected: Floats  # (..., rows, classes)
     anticipated: Floats
     objects_detected: Floats
     objects_anticipated: Floats
-    handled_now: Floats  # (rows,)
+    handled_now: Floats  # (..., rows)
     handled_soon: Floats
 
 
@@ -40,13 +40,13 @@ class Calibration(NamedTuple):
 
     def apply(self, logits: Logits, handling: Bools) -> Beliefs:
         """Average the members. `handling` marks the affordances that count as handled."""
-        share = 1 / len(logits.soon)
+        share = 1 / logits.soon.shape[-3]
         detected, anticipated, objects_detected, objects_anticipated = (
-            Ops().softmax(logits[field] * self.sharpness[field] + shift).sum(axis=0) * share
-            for field, shift in enumerate((0, 0, *np.outer(self.offsets[2:4], handling)))
+            Ops().softmax(logits[field] * self.sharpness[field] + shift).sum(axis=-3) * share
+            for field, shift in enumerate((0, 0, *self.offsets[2:4, None] * handling))
         )
         odds = logits.soon[..., 0] * self.sharpness[-1] + self.offsets[-1]
-        starts = (0.5 + 0.5 * np.tanh(odds / 2)).sum(axis=0) * share
+        starts = (0.5 + 0.5 * np.tanh(odds / 2)).sum(axis=-2) * share
         now = np.minimum(objects_detected @ handling, 1)
         # The window holds both the present and the look-ahead, so it is no less likely than either.
         soon = np.maximum(now + (1 - now) * starts, objects_anticipated @ handling)

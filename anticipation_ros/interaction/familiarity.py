@@ -32,24 +32,44 @@ class Familiarity(NamedTuple):
     limits: Floats  # (views,), on the running mean of each view's strangeness.
 
 
+class _Views:
+    """The views of one kind of entity, measured by one product."""
+
+    def __init__(self, *views: Floats) -> None:
+        sizes, prototypes = [len(view) for view in views], np.concatenate(views).T
+        self._starts = np.cumsum([0, *sizes[:-1]])
+        self._columns = np.array([view.any(axis=0) for view in views], np.float32).T
+        # The sum of (x - p)^2 over the known columns, as terms in x, in `known` and in x^2.
+        terms = -2 * prototypes, np.square(prototypes), self._columns.repeat(sizes, axis=1)
+        self._terms = np.concatenate(terms)
+
+    def distances(self, x: Floats) -> Floats:
+        """Return (..., views): the mean square to the nearest prototype. NaN: too little known."""
+        rows = x.reshape(-1, x.shape[-1])
+        known = (rows != 0).astype(np.float32)  # `Scaler.apply` gives 0 for what is unknown.
+        sums = np.concatenate([rows, known, np.square(rows)], axis=1) @ self._terms
+        nearest, counts = np.minimum.reduceat(sums, self._starts, axis=1), known @ self._columns
+        means: Floats = nearest / np.where(counts > 3, counts, np.nan)
+        return means.reshape(*x.shape[:-1], len(self._starts))
+
+
 class Comparer:
     def __init__(self, familiarity: Familiarity) -> None:
-        views = familiarity[:_VIEWS]
-        self._columns = [view.any(axis=0) for view in views]
-        self._terms = [np.concatenate([-2 * view.T, np.square(view.T)]) for view in views]
+        self._human = _Views(familiarity.human, familiarity.pose)
+        self._objects = _Views(familiarity.objects, familiarity.layout)
 
     def strangeness(self, human: Floats, objects: Floats) -> Floats:
-        """Return a log distance for each view, or NaN. Of the objects, the middle one counts."""
-        result = np.full(_VIEWS, math.nan)
-        objects = objects[objects[:, 0] != 0]  # Those that have ever been seen.
-        for view, x in enumerate((human, human, objects, objects)):
-            known = (x != 0) & self._columns[view]  # `Scaler.apply` gives 0 for what is unknown.
-            x, counts = x * known, known.sum(axis=1)
-            nearest = (np.concatenate([x, known], axis=1) @ self._terms[view]).min(axis=1)
-            squares = (nearest + np.square(x).sum(axis=1))[counts > 3] / counts[counts > 3]
-            if len(squares):
-                result[view] = math.log(sorted(squares.tolist())[len(squares) // 2] + _FLOOR)
-        return result
+        """Return (..., views): a log distance, or NaN. Of the objects, the middle one counts."""
+        person, things = self._human.distances(human), self._objects.distances(objects)
+        things[objects[..., 0] == 0] = np.nan  # Those that have never been seen.
+        middle = _middle(things) if objects.shape[-2] else np.nan * person
+        return np.log(np.concatenate([person, middle], axis=-1)[..., 0, :].astype(float) + _FLOOR)
+
+
+def _middle(values: Floats) -> Floats:
+    """The upper median along the last axis but one, of what is not NaN."""
+    known = (~np.isnan(values)).sum(axis=-2, keepdims=True)
+    return np.take_along_axis(np.sort(values, axis=-2), known // 2, -2)  # NaN sorts last.
 
 
 class RunningMean:
@@ -74,15 +94,18 @@ class Watch:
         self._trunk = set(compress(keypoints, trunk_among(keypoints)))
         self._listed: set[str] = set()
 
-    def objection(self, human: Human, x: Sequence[Floats]) -> str:
-        """Return what is unlike the training data, or nothing."""
+    def objections(self, humans: Sequence[Human], x: Sequence[Floats]) -> list[str]:
+        """Return for each scene in turn what is unlike the training data, or nothing."""
+        return list(map(self._objection, humans, self._comparer.strangeness(*x)))
+
+    def _objection(self, human: Human, strangeness: Floats) -> str:
         elapsed_s, self._last_ns = abs(to_s(human.stamp_ns - self._last_ns)), human.stamp_ns
-        strange = self._mean.add(self._comparer.strangeness(*x), elapsed_s) > self._limits
+        strange = (self._mean.add(strangeness, elapsed_s) > self._limits).tolist()
         # Keypoints may be lost. But a tracker that does not even list two of the trunk's draws
         # another skeleton, and the body's size, by which all is measured, would be misread.
         self._listed |= self._trunk.intersection(human.names)
         if len(self._listed) < 2 <= len(self._trunk):
             return "the person's keypoints"
-        if strange[:2].any():
+        if any(strange[:2]):
             return "the person's pose and movements"
-        return "the objects" if strange.any() else ""
+        return "the objects" if any(strange) else ""

@@ -3,13 +3,14 @@
 The network steps a second at a time, and scenes come ten times as often. So each scene continues
 from the memory that the scene of a second ago left, and ten chains run interleaved. The features
 cover the time between. Long steps give the LSTM a long reach, and make 18 s of rollout cheap.
+The scenes of one second do not depend on each other's memories, so they can run as one batch.
 """
 
 from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -26,7 +27,7 @@ from anticipation_ros.interaction.beliefs import LOOK_AHEAD_S, WINDOW_S, Beliefs
 from anticipation_ros.interaction.familiarity import Watch
 from anticipation_ros.interaction.rollouts import MOST_OBJECTS, STEP_S, Futures, Sampler, roll_out
 from anticipation_ros.interaction.svrnn import Evidence, Memory, Pair, Svrnn
-from anticipation_ros.interaction.tracking import RATE_HZ, Track, Tracker
+from anticipation_ros.interaction.tracking import RATE_HZ, Track, Tracker, Window
 
 if TYPE_CHECKING:
     from anticipation_ros.interaction.model import TrackModel
@@ -35,10 +36,25 @@ _NOBODY = Health(Status.DEGRADED, Reason.NO_PERSON, "the tracker sees nobody")
 _YOUNGEST_NS, _OLDEST_NS = to_ns(STEP_S - 0.5 / RATE_HZ), to_ns(2 * STEP_S)
 
 
+class _Glance(NamedTuple):
+    """A scene, and what the tracker knew then."""
+
+    scene: Scene
+    window: Window
+    tracks: tuple[Track, ...]
+    boxes: Floats  # (tracks, 2 * dimensions)
+    someone: bool
+
+    def batches_with(self, first: _Glance) -> bool:
+        alike = (self.someone, len(self.tracks)) == (first.someone, len(first.tracks))
+        return alike and 0 < self.scene.stamp_ns - first.scene.stamp_ns < _YOUNGEST_NS
+
+
 class _Past(NamedTuple):
     stamp_ns: int
     tracks: tuple[Track, ...]
-    memories: Sequence[Memory]  # Each is (members, entities, memory).
+    human: Floats  # (2, members, 1, memory): the fields of Memory.
+    objects: Floats  # (2, members, tracks, memory)
 
 
 class Session:
@@ -60,38 +76,64 @@ class Session:
         self._futures = Futures(model.sub_activities) if timelines else None
 
     def step(self, scene: Scene) -> Outlook:
-        model, stamp_ns = self._model, scene.stamp_ns
-        window = self._tracker.follow(scene)
-        if not self._tracker.sees_someone:
-            return self._outlook(scene, _NOBODY)
-        tracks = self._tracker.tracks
-        x = model.reader.read(window, model.reader.indices(track.category for track in tracks))
-        before = self._recall(stamp_ns, tracks)
-        evidence, after, logits = self._infer(x, before)
-        self._pasts.append(_Past(stamp_ns, tracks, after))
-        if strange := self._watch.objection(scene.human, x):
-            text = f"{strange} are unlike those that the interaction model was trained on"
-            return self._outlook(scene, Health(Status.DEGRADED, Reason.UNFAMILIAR_INPUT, text))
-        beliefs = model.calibration.apply(logits, self._handling)
-        if self._futures is None:
-            return self._outlook(scene, HEALTHY, beliefs)
-        self._futures.advance(stamp_ns, self._roll_out(before, evidence, beliefs))
-        timelines = self._futures.timelines(stamp_ns, beliefs.detected[0])
-        return self._outlook(scene, HEALTHY, beliefs, timelines)
+        return self.steps([scene])[0]
 
-    def _recall(self, stamp_ns: int, tracks: tuple[Track, ...]) -> Sequence[Memory]:
+    def steps(self, scenes: Iterable[Scene]) -> list[Outlook]:
+        """Take several scenes, for less work. Each outlook is that of `step`, and as causal."""
+        return [outlook for batch in self._batches(scenes) for outlook in self._answer(batch)]
+
+    def _batches(self, scenes: Iterable[Scene]) -> Iterator[list[_Glance]]:
+        tracker = self._tracker
+        batch: list[_Glance] = []
+        for scene in scenes:
+            window, boxes = tracker.follow(scene), tracker.last_boxes.copy()
+            glance = _Glance(scene, window, tracker.tracks, boxes, tracker.sees_someone)
+            if batch and not glance.batches_with(batch[0]):
+                yield batch
+                batch = []
+            batch.append(glance)
+        if batch:
+            yield batch
+
+    def _answer(self, batch: Sequence[_Glance]) -> Iterator[Outlook]:
+        if not batch[0].someone:
+            yield from (self._outlook(glance, _NOBODY) for glance in batch)
+            return
+        model, ops = self._model, self._model.ops
+        scenes, windows, tracks, _, _ = zip(*batch, strict=True)
+        categories = np.array([model.reader.indices(t.category for t in row) for row in tracks])
+        x = model.reader.read(Window(*map(np.array, zip(*windows, strict=True))), categories)
+        recalled = zip(*map(self._recall, batch), strict=True)
+        # From here on, arrays are (scenes, members, entities, size).
+        before = [Memory(*ops.array(np.array(parts).swapaxes(0, 1))) for parts in recalled]
+        evidence, after, logits = self._infer([part[:, None] for part in x], before)
+        kept = (np.array([ops.numpy(part) for part in memory]).swapaxes(0, 1) for memory in after)
+        self._pasts.extend(map(_Past, (scene.stamp_ns for scene in scenes), tracks, *kept))
+        believed = model.calibration.apply(logits, self._handling)
+        objections = self._watch.objections([scene.human for scene in scenes], x)
+        for row, (glance, strange) in enumerate(zip(batch, objections, strict=True)):
+            beliefs, stamp_ns = Beliefs(*(part[row] for part in believed)), glance.scene.stamp_ns
+            if strange:
+                text = f"{strange} are unlike those that the interaction model was trained on"
+                yield self._outlook(glance, Health(Status.DEGRADED, Reason.UNFAMILIAR_INPUT, text))
+            elif self._futures is None:
+                yield self._outlook(glance, HEALTHY, beliefs)
+            else:
+                self._futures.advance(stamp_ns, self._roll_out(row, before, evidence, beliefs))
+                timelines = self._futures.timelines(stamp_ns, beliefs.detected[0])
+                yield self._outlook(glance, HEALTHY, beliefs, timelines)
+
+    def _recall(self, glance: _Glance) -> tuple[Floats, Floats]:
         """Return the memories of a step ago, with a row for each of the present tracks."""
-        ops, pasts = self._model.ops, self._pasts
+        pasts, stamp_ns, tracks = self._pasts, glance.scene.stamp_ns, glance.tracks
         while len(pasts) > 1 and stamp_ns - pasts[1].stamp_ns >= _YOUNGEST_NS:
             pasts.popleft()
-        members, size = len(self._members), self._model.architecture.memory
         if not pasts or not _YOUNGEST_NS <= stamp_ns - pasts[0].stamp_ns <= _OLDEST_NS:
-            blanks = [ops.array(np.zeros((members, n, size))) for n in (1, len(tracks))]
-            return [Memory(blank, blank) for blank in blanks]
-        _, old, (human, objects) = pasts[0]
+            members, size = len(self._members), self._model.architecture.memory
+            return np.zeros((2, members, 1, size)), np.zeros((2, members, len(tracks), size))
+        _, old, human, objects = pasts[0]
         if old != tracks:
-            same = np.equal.outer([t.serial for t in tracks], [t.serial for t in old])
-            objects = Memory(*(ops.array(same) @ part for part in objects))
+            objects = np.equal.outer([t.serial for t in tracks], [t.serial for t in old]) @ objects
         return human, objects
 
     def _infer(
@@ -116,7 +158,7 @@ class Session:
         return evidence, after, Logits(*map(ops.numpy, logits))
 
     def _roll_out(
-        self, before: Sequence[Memory], evidence: Sequence[Evidence], beliefs: Beliefs
+        self, scene: int, before: Sequence[Memory], evidence: Sequence[Evidence], beliefs: Beliefs
     ) -> Iterator[Ints]:
         """Nothing is done until the first step is asked for. The members take turns."""
         turn = next(self._turns)
@@ -124,9 +166,12 @@ class Session:
         yield from roll_out(
             self._members[turn],
             self._sampler,
-            [Memory(*(p[turn, r] for p in parts)) for parts, r in zip(before, rows, strict=True)],
             [
-                Evidence(*(p[turn, r] for p in parts))
+                Memory(*(p[scene, turn, r] for p in parts))
+                for parts, r in zip(before, rows, strict=True)
+            ],
+            [
+                Evidence(*(p[scene, turn, r] for p in parts))
                 for parts, r in zip(evidence, rows, strict=True)
             ],
             (beliefs.detected, beliefs.objects_detected[rows[1]]),
@@ -134,13 +179,13 @@ class Session:
 
     def _outlook(
         self,
-        scene: Scene,
+        glance: _Glance,
         health: Health,
         beliefs: Beliefs | None = None,
         timelines: tuple[Timeline, ...] = (),
     ) -> Outlook:
-        model, count = self._model, len(scene.objects.ids)
-        boxes = self._tracker.last_boxes[:count].reshape(count, 2, model.track_format.dimensions)
+        model, count = self._model, len(glance.scene.objects.ids)
+        boxes = glance.boxes[:count].reshape(count, 2, model.track_format.dimensions)
         person: Floats = np.full((2, len(model.sub_activities)), math.nan)
         things = np.full((2, count, len(model.affordances)), math.nan)
         handled = np.full((2, count), math.nan)
@@ -157,11 +202,11 @@ class Session:
         watched = tuple(
             WatchedObject(track.id, track.category, tuple(center), tuple(size), *chances)
             for track, (center, size), chances in zip(
-                self._tracker.tracks, padded.tolist(), handled.T.tolist(), strict=False
+                glance.tracks, padded.tolist(), handled.T.tolist(), strict=False
             )
         )
         names = model.sub_activities, model.affordances
         return Outlook(
-            *(scene.stamp_ns, health, *names, LOOK_AHEAD_S, WINDOW_S),
+            *(glance.scene.stamp_ns, health, *names, LOOK_AHEAD_S, WINDOW_S),
             *(person[0], person[1], watched, things[0], things[1], timelines),
         )

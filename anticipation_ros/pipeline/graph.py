@@ -67,8 +67,12 @@ class Pipeline:
     def play(self, arrivals: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Output]]:
         """Run (time of arrival, value) pairs, ticking as the nodes do, and yield timed outputs."""
         for now_ns, value in with_ticks(arrivals):
-            for output in self.tick(now_ns) if value is None else self.push(value, now_ns):
+            for output in self.take(now_ns, value):
                 yield now_ns, output
+
+    def take(self, now_ns: int, value: Any) -> list[Output]:
+        """Take one item of `with_ticks`."""
+        return self.tick(now_ns) if value is None else self.push(value, now_ns)
 
 
 def _as_sent(result: History | Outlook) -> History | Outlook:

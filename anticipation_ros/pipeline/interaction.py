@@ -25,6 +25,7 @@ class InteractionStage(Stage[InteractionSettings, Outlook]):
         super().__init__(settings)
         self._model = model if settings.enabled else None
         self._session: InteractionSession | None = None
+        self._stepped_ns = 0
         self._outlook = Outlook()
         if self._model:
             feeds = self._listen(Human), self._listen(Objects)
@@ -68,7 +69,11 @@ class InteractionStage(Stage[InteractionSettings, Outlook]):
         return scene is not None
 
     def _step(self, scene: Scene) -> None:
+        self._outlook = self._session_for(scene).step(scene)
+
+    def _session_for(self, scene: Scene) -> InteractionSession:
         assert self._model is not None
-        if self._session is None or scene.stamp_ns < self._outlook.stamp_ns:
+        if self._session is None or scene.stamp_ns < self._stepped_ns:
             self._session = self._model.start(session_seed(self.settings.seed, scene.stamp_ns))
-        self._outlook = self._session.step(scene)
+        self._stepped_ns = scene.stamp_ns
+        return self._session

@@ -18,6 +18,7 @@ from anticipation_ros.core.observations import Event, EventKind
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.status import Health, Reason, Status
 from anticipation_ros.core.timeline import Segment
+from anticipation_ros.core.topics import HUMAN
 from anticipation_ros.evaluation.scores import score_forecasts
 from anticipation_ros.io.bags import write_bag, write_recording
 from anticipation_ros.io.datasets import load_dataset
@@ -288,6 +289,18 @@ def test_recorded_forecasts_count_from_when_they_arrived(evaluate, tmp_path):
     assert metrics["accuracy_now"] == 9 / 20
     assert (metrics["trigger_70_on_time"], metrics["trigger_80_missed"]) == (1, 1)
     assert "not by" in result["warnings"][0]  # Another model made them.
+
+
+def test_unreadable_tracks_are_counted_and_the_rest_is_scored(evaluate, tmp_path):
+    run = short_run()
+    with write_bag(tmp_path / "bag") as bag:
+        bag.write(run)
+        for value in bag_values(run):
+            bag.write(value)
+        bag.write_raw(HUMAN.name, HUMAN.type, ORIGIN_NS + to_ns(5), b"\0\1\0\0")
+    result = evaluate(tmp_path / "bag")
+    assert any("1 of 121 messages on human_features were dropped" in n for n in result["notes"])
+    assert result["metrics"]["sub_activity_accuracy"] > 0.5
 
 
 def test_a_recorded_forecast_without_probabilities_is_dropped_and_named(evaluate, tmp_path):

@@ -108,6 +108,24 @@ def test_memory_follows_the_id_through_another_camera_and_order(model, scenes):
     )
 
 
+def test_a_stretch_at_once_gives_the_outlooks_of_single_steps(model, scenes):
+    eventful = [
+        *(picked(s, [] if k < 4 else [k % 2, 2, 1 - k % 2]) for k, s in enumerate(scenes[:25])),
+        *(losing(scene, *scene.human.names) for scene in scenes[25:32]),
+        *scenes[32:60:3],
+        *map(_scrambled, scenes[60:80]),
+        *(delayed(scene, 3600) for scene in scenes[80:]),
+    ]
+    single = play(model, eventful, timelines=True)
+    assert len({outlook.health.reason for outlook in single}) == 3
+    for one, other in zip(single, model.start(0).steps(eventful), strict=True):
+        assert (one.stamp_ns, one.health) == (other.stamp_ns, other.health)
+        assert [thing[:4] for thing in one.objects] == [thing[:4] for thing in other.objects]
+        assert [t.weight for t in one.timelines] == [t.weight for t in other.timelines]
+        for name in ("detected", "anticipated", "objects_detected", "objects_anticipated"):
+            np.testing.assert_allclose(getattr(one, name), getattr(other, name), atol=1e-5)
+
+
 def test_half_the_rate_gives_much_the_same_answers(model, scenes):
     fast, slow = play(model, scenes)[::2], play(model, scenes[::2])
     agree = [a.detected.argmax() == b.detected.argmax() for a, b in zip(fast, slow, strict=True)]
