@@ -19,12 +19,13 @@ _REPEATS = 25
 
 
 def run() -> Iterator[Row]:
-    works = [_stepper(5), _stepper(32), _stepper(5, timelines=False)]
+    works = [_stepper(5), _stepper(32), _stepper(5, False), _stepper(5, False, batched=True)]
     *totals_s, b_s = side_by_side(*works, baseline(), repeats=_REPEATS)
-    few_s, many_s, bare_s = (total_s / _STEPS for total_s in totals_s)
+    few_s, many_s, bare_s, batched_s = (total_s / _STEPS for total_s in totals_s)
     for work, step_s, at_most in (
         ("One interaction step with 5 objects, outlook included", few_s, 1.0),
-        ("The same without timelines, as `evaluate` runs it", bare_s, None),
+        ("The same without timelines", bare_s, None),
+        ("The same in batches, as `evaluate` runs it", batched_s, None),
     ):
         yield Row(
             work, step_s / b_s, "B", at_most, note=f"{step_s * 1e3:.3g} ms; B is {b_s * 1e3:.3g} ms"
@@ -38,7 +39,7 @@ def run() -> Iterator[Row]:
     )
 
 
-def _stepper(objects: int, timelines: bool = True) -> Callable[[], object]:
+def _stepper(objects: int, timelines: bool = True, batched: bool = False) -> Callable[[], object]:
     model = ModelFolder.open().interaction("cpu")
     assert model is not None
     run = list(simulate(0, tracks_hz=model.rate_hz).scenes())
@@ -56,9 +57,10 @@ def _stepper(objects: int, timelines: bool = True) -> Callable[[], object]:
     ready, session = iter(list(islice(scenes, 2 * _REPEATS * _STEPS))), model.start(0, timelines)
 
     def work() -> None:
-        for scene in islice(ready, _STEPS):
+        some = islice(ready, _STEPS)
+        for outlook in session.steps(some) if batched else map(session.step, some):
             # An unfamiliar scene would be answered with less work.
-            assert session.step(scene).health.status == 0
+            assert outlook.health.status == 0
 
     return work
 

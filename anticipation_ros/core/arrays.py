@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,16 +21,20 @@ def frozen(values: ArrayLike, name: str, *shape: int | None) -> Floats:
     """Return a read-only float32 copy of the given shape, where None allows any length."""
     array = np.asarray(values)
     # One that is frozen already, as when a value is copied with a change, serves as it is.
-    if array.flags.writeable or array.base is not None or array.dtype != np.float32:
+    if array.base is not None or array.flags.writeable or array.dtype != np.float32:
         array = array.astype(np.float32)
-        array.flags.writeable = False
-    if array.shape != shape and (
-        array.ndim != len(shape)
-        or any(n not in (None, m) for n, m in zip(shape, array.shape, strict=True))
-    ):
+        array.setflags(write=False)
+    if array.shape != shape and not _fits(array.shape, shape):
         expected = " x ".join("any" if n is None else str(n) for n in shape)
         raise InputError(f"{name} should have the shape {expected}, but has {array.shape}")
     return array
+
+
+@lru_cache(256)  # A stream brings the same few shapes again and again.
+def _fits(shape: tuple[int, ...], wanted: tuple[int | None, ...]) -> bool:
+    return len(shape) == len(wanted) and all(
+        n in (None, m) for n, m in zip(wanted, shape, strict=True)
+    )
 
 
 def freeze(value: object, name: str, *shape: int | None) -> Floats:

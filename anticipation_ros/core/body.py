@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,12 +25,10 @@ _LEAST_VARIANCE = 0.03**2  # Of a log length: no bone is trusted more than this.
 
 def keypoints_by_name(human: Human, track_format: TrackFormat) -> Floats:
     """Return (keypoints, dimensions) in the format's order, with NaN for those not seen."""
-    points = np.full((len(track_format.keypoints), track_format.dimensions), np.nan)
-    rows = {name: row for row, name in enumerate(track_format.keypoints)}
-    for name, position, seen in zip(human.names, human.positions, human.seen, strict=True):
-        if seen and name in rows:
-            points[rows[name]] = position
-    return points
+    seen = dict(compress(zip(human.names, human.positions.tolist(), strict=True), human.seen))
+    unseen = [math.nan] * track_format.dimensions
+    points = np.array([seen.get(name, unseen) for name in track_format.keypoints])
+    return points.reshape(len(points), track_format.dimensions)
 
 
 def hands_among(keypoints: Sequence[str]) -> Bools:
@@ -107,12 +106,12 @@ class Body:
         size = math.exp(self._log_size)
         seen = ~np.isnan(points[:, 0])
         # Arms wave about, so they tell the place only while nothing better is known.
-        telling = (
-            seen if np.isnan(self._place[0]) and not seen[self._trunk].any() else seen & self._trunk
-        )
-        if telling.any():
-            offsets = self._physique.offsets[telling] * (0 if math.isnan(size) else size)
-            self._place = (points[telling] - offsets).mean(axis=0)
+        telling = seen & self._trunk
+        if math.isnan(self._place[0]) and not telling.any():
+            telling = seen
+        if count := np.count_nonzero(telling):
+            places = points - self._physique.offsets * (0 if math.isnan(size) else size)
+            self._place = places[telling].sum(axis=0) / count
         return Stance(points, self._place, size)
 
     def _measure(self, scene: Scene, points: Floats) -> None:

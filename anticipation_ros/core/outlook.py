@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from typing import NamedTuple
 
 import numpy as np
@@ -71,7 +72,8 @@ class Outlook:
         )
 
     def _best(self, probabilities: Floats) -> tuple[str, float]:
-        if np.isnan(probabilities).all():
+        values = probabilities.tolist()  # So few are quicker without NumPy.
+        best = max(filterfalse(math.isnan, values), default=None)
+        if best is None:
             return UNKNOWN, math.nan
-        index = int(np.nanargmax(probabilities))
-        return self.sub_activities[index], float(probabilities[index])
+        return self.sub_activities[values.index(best)], best

@@ -36,7 +36,7 @@ class Human:
 
     @property
     def present(self) -> bool:
-        return bool(self.seen.any() or not np.isnan(self.features).all())
+        return bool(np.count_nonzero(self.seen) or not np.isnan(self.features).all())
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Objects:
     def __post_init__(self) -> None:
         count = len(self.ids)
         _check_names(self.ids, "object", MAX_OBJECTS)
-        if len(self.categories) != count or any(len(c) > MAX_NAME_LENGTH for c in self.categories):
+        if len(self.categories) != count or _too_long(self.categories):
             raise InputError(
                 f"each object needs a category of at most {MAX_NAME_LENGTH} characters"
             )
@@ -100,16 +100,16 @@ class TrackFormat:
                     f"the keypoints are named {', '.join(track.names[:5])}, "
                     f"but the model was trained on {', '.join(self.keypoints)}"
                 )
-            empty = not track.present
         else:
             what, points, size = "objects", track.centers, self.object_features
-            empty = not track.ids
         if len(points) and points.shape[1] != self.dimensions:
             raise MismatchError(
                 f"the {what} came in {points.shape[1]}-D, "
                 f"but the model was trained on {self.dimensions}-D"
             )
-        if not empty and track.features.shape[-1] != size:
+        if track.features.shape[-1] != size and (
+            track.present if isinstance(track, Human) else track.ids
+        ):
             raise MismatchError(
                 f"the {what} came with {track.features.shape[-1]} features, "
                 f"but the model was trained on {size}"
@@ -121,10 +121,19 @@ def in_3d(points: Floats) -> list[tuple[float, ...]]:
     return [(*row, 0.0)[:3] for row in points.tolist()]
 
 
+def _too_long(names: tuple[str, ...]) -> bool:
+    return max(map(len, names), default=0) > MAX_NAME_LENGTH
+
+
+def _absurd(values: Floats) -> bool:
+    # On a small array, counting takes a fraction of the time of `any`.
+    return values.size > 0 and np.count_nonzero(np.abs(values) > _FARTHEST) > 0
+
+
 def _check_names(names: tuple[str, ...], what: str, limit: int) -> None:
     if len(names) > limit:
         raise InputError(f"there are {len(names)} {what}s, and the limit is {limit}")
-    if any(len(name) > MAX_NAME_LENGTH for name in names):
+    if _too_long(names):
         raise InputError(f"{what} names may have at most {MAX_NAME_LENGTH} characters")
     if len(set(names)) != len(names):
         twice = next(name for name in names if names.count(name) > 1)
@@ -134,7 +143,7 @@ def _check_names(names: tuple[str, ...], what: str, limit: int) -> None:
 def _check_coordinates(points: Floats) -> None:
     if points.shape[1] not in (2, 3):
         raise InputError(f"tracks must have 2 or 3 dimensions, not {points.shape[1]}")
-    if (np.abs(points) > _FARTHEST).any():
+    if _absurd(points):
         raise InputError("a coordinate is infinite or absurdly large")
 
 
@@ -143,5 +152,5 @@ def _check_features(features: Floats) -> None:
         raise InputError(
             f"there are {features.shape[-1]} features, and the limit is {MAX_FEATURES}"
         )
-    if (np.abs(features) > _FARTHEST).any():
+    if _absurd(features):
         raise InputError("a feature is infinite or absurdly large")

@@ -20,7 +20,7 @@ from anticipation_ros.core.arrays import Floats, Ints
 from anticipation_ros.core.clock import to_ns
 from anticipation_ros.core.metrics.interaction import is_handled, resting_among
 from anticipation_ros.core.outlook import Outlook, WatchedObject
-from anticipation_ros.core.scene import Scene
+from anticipation_ros.core.scene import Scene, in_3d
 from anticipation_ros.core.status import HEALTHY, Health, Reason, Status
 from anticipation_ros.core.timeline import Timeline
 from anticipation_ros.interaction.beliefs import LOOK_AHEAD_S, WINDOW_S, Beliefs, Logits
@@ -185,28 +185,21 @@ class Session:
         timelines: tuple[Timeline, ...] = (),
     ) -> Outlook:
         model, count = self._model, len(glance.scene.objects.ids)
-        boxes = glance.boxes[:count].reshape(count, 2, model.track_format.dimensions)
-        person: Floats = np.full((2, len(model.sub_activities)), math.nan)
+        dimensions = model.track_format.dimensions
+        person = beliefs[:2] if beliefs else np.full((2, 1, len(model.sub_activities)), math.nan)
         things = np.full((2, count, len(model.affordances)), math.nan)
         handled = np.full((2, count), math.nan)
-        if beliefs is not None:
-            person = np.concatenate(beliefs[:2])
+        if beliefs:
+            seen = ~np.isnan(glance.boxes[:count, 0])  # At some time.
             if model.affordances:
-                things[:] = beliefs.objects_detected[:count], beliefs.objects_anticipated[:count]
+                np.copyto(things, [part[:count] for part in beliefs[2:4]], where=seen[:, None])
             if self._tells_handling:
-                handled[:] = beliefs.handled_now[:count], beliefs.handled_soon[:count]
-            never_seen = np.isnan(boxes[:, 0, 0])
-            things[:, never_seen] = handled[:, never_seen] = math.nan
-        padded = np.zeros((count, 2, 3))
-        padded[..., : boxes.shape[-1]] = boxes
-        watched = tuple(
-            WatchedObject(track.id, track.category, tuple(center), tuple(size), *chances)
-            for track, (center, size), chances in zip(
-                glance.tracks, padded.tolist(), handled.T.tolist(), strict=False
-            )
-        )
+                np.copyto(handled, [part[:count] for part in beliefs[4:]], where=seen)
+        boxes = in_3d(glance.boxes[:, :dimensions]), in_3d(glance.boxes[:, dimensions:])
+        ids, categories = glance.scene.objects.ids, glance.scene.objects.categories
+        watched = tuple(map(WatchedObject, ids, categories, *boxes, *handled.tolist()))
         names = model.sub_activities, model.affordances
         return Outlook(
             *(glance.scene.stamp_ns, health, *names, LOOK_AHEAD_S, WINDOW_S),
-            *(person[0], person[1], watched, things[0], things[1], timelines),
+            *(person[0][0], person[1][0], watched, things[0], things[1], timelines),
         )

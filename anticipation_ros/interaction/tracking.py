@@ -67,8 +67,8 @@ class _Trails:
     def push(self, times_s: Floats, values: Floats) -> None:
         seen, rows = ~np.isnan(values[:, 0]), self._values
         rows[:-1] = rows[1:]
-        rows[-1, seen] = values[seen]
-        for point in np.flatnonzero(seen & (self.seen_s < times_s[-2])):
+        np.copyto(rows[-1], values, where=seen[:, None])
+        for point in (seen & (self.seen_s < times_s[-2])).nonzero()[0]:
             if np.isinf(self.seen_s[point]):
                 rows[:, point] = self._slow[point] = values[point]
             else:  # It is back: spread its move over the time for which it was lost.
@@ -80,8 +80,8 @@ class _Trails:
 
     def lagged(self, before: Ints, share: Floats) -> Floats:
         """Return (points, times, size), read between the rows `before` and those after them."""
-        earlier = self._values[before]
-        values = earlier + share[:, None, None] * (self._values[before + 1] - earlier)
+        earlier, later = self._values.take(before, 0), self._values.take(before + 1, 0)
+        values = earlier + share[:, None, None] * (later - earlier)
         return np.concatenate([values, self._slow[None]]).swapaxes(0, 1)
 
 
@@ -114,7 +114,7 @@ class Tracker:
         if self._last_ns is None or not 0 < to_s(scene.stamp_ns - self._last_ns) <= LONGEST_GAP_S:
             self._forget(scene.stamp_ns)
         self._last_ns, now_s = scene.stamp_ns, to_s(scene.stamp_ns - self._origin_ns)
-        self._times_s = np.append(self._times_s[1:], now_s)
+        self._times_s = np.concatenate([self._times_s[1:], [now_s]])
         points, place, size = self._body.follow(scene)
         self._points.push(self._times_s, np.concatenate([points, place[None]]))
         boxes, vectors = self._match(scene.objects, now_s, size)
@@ -129,7 +129,7 @@ class Tracker:
             _bounded((self._points.lagged(*lags) - place) / size),
             np.minimum(now_s - self._points.seen_s, LONGEST_GAP_S),
             own if self.sees_someone else np.full(self._format.human_features, np.nan),
-            _bounded((self._boxes.lagged(*lags) - np.append(place, 0 * place)) / size),
+            _bounded((self._boxes.lagged(*lags) - np.concatenate([place, 0 * place])) / size),
             np.minimum(now_s - self._boxes.seen_s, LONGEST_GAP_S),
             vectors,
         )
@@ -146,18 +146,21 @@ class Tracker:
         boxes = np.full((listed + len(lost), 2 * dimensions), np.nan)
         vectors = np.full((len(boxes), self._format.object_features), np.nan)
         if listed:
-            seen = objects.seen[:, None]
             sizes = np.fmax(objects.sizes, 0)  # A box in 3-D may come without a depth.
-            boxes[:listed] = np.where(seen, np.concatenate([objects.centers, sizes], 1), np.nan)
+            given = np.concatenate([objects.centers, sizes], axis=1)
+            np.copyto(boxes[:listed], given, where=objects.seen[:, None])
             vectors[:listed] = objects.features
         if listed and self.tracks:
-            moves = np.abs(boxes[:listed] - self._boxes.latest[sources])[:, :dimensions].max(axis=1)
-            reach = size * (_JUMP + _JUMP_PER_S * (now_s - self._boxes.seen_s[sources]))
+            old = np.array(sources)
+            moves = np.abs(boxes[:listed] - self._boxes.latest[old])[:, :dimensions].max(axis=1)
+            reach = size * (_JUMP + _JUMP_PER_S * (now_s - self._boxes.seen_s[old]))
             # A large box's centre also shifts when a part of it is hidden, or a door opens.
             jumps = moves > np.maximum(reach, boxes[:listed, dimensions:].max(axis=1) / 2)
             sources = [
                 -1 if jump or self.tracks[row].category != category else row
-                for row, jump, category in zip(sources, jumps, objects.categories, strict=True)
+                for row, jump, category in zip(
+                    sources, jumps.tolist(), objects.categories, strict=True
+                )
             ]
         if sources + lost != list(range(len(self.tracks))):
             self._boxes.rearrange(np.array(sources + lost, dtype=int))
