@@ -9,10 +9,12 @@ import pytest
 from bags import START_NS, bag_of, features, foreign_bag, grey
 from mcap.reader import make_reader
 from mcap.writer import CompressionType, Writer
+from rosbags.rosbag2 import Reader
 
 from anticipation_ros.core import topics
 from anticipation_ros.core.clock import to_ns
 from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.history import History
 from anticipation_ros.core.observations import COMPRESSED, EventKind
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.timeline import Segment
@@ -99,6 +101,39 @@ def test_damage_in_the_middle_of_an_indexed_file_is_skipped_and_reported(tmp_pat
 def test_chunks_that_overlap_in_time_are_read_in_the_order_received(tmp_path):
     values = features(2000, size=256)
     assert numbers(Bag(bag_of(tmp_path / "bag", values[1::2] + values[::2]))) == list(range(2000))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE sqlite_master SET sql = CAST(x'43524541544520ff' AS TEXT) WHERE name = 'topics'",
+        "UPDATE topics SET name = x'00'",
+    ],
+    ids=["the schema", "a topic"],
+)
+def test_a_database_with_garbled_values_is_called_damaged(tmp_path, damage):
+    (file,) = foreign_bag(tmp_path / "bag", features(3)).glob("*.db3")
+    database = sqlite3.connect(file)
+    database.executescript(f"PRAGMA writable_schema = ON; {damage}")
+    database.close()
+    with pytest.raises(InputError, match="damaged"):
+        Bag(file)
+
+
+def test_a_row_whose_time_is_garbled_is_reported(tmp_path):
+    (file,) = foreign_bag(tmp_path / "bag", features(3)).glob("*.db3")
+    database = sqlite3.connect(file)
+    database.executescript("UPDATE messages SET timestamp = 'x' WHERE id = 3")
+    database.close()
+    bag = Bag(file)
+    assert len(list(bag.messages())) == 2 and "damaged" in bag.damage[0]
+
+
+def test_the_nodes_outputs_are_recorded_as_latched_and_inputs_are_not(tmp_path):
+    with Reader(bag_of(tmp_path / "bag", [*features(1), History(stamp_ns=START_NS)])) as reader:
+        offered = {c.topic: c.ext.offered_qos_profiles for c in reader.connections}
+    assert [qos.durability.name for qos in offered["/observed_activities"]] == ["TRANSIENT_LOCAL"]
+    assert not offered["/frame_features"]
 
 
 def test_messages_still_in_the_write_ahead_log_are_read(tmp_path):

@@ -10,12 +10,13 @@ from pathlib import Path
 
 from anticipation_ros.io.bags.cdr import Message
 
-DAMAGE = (sqlite3.DatabaseError,)
+# SQLite's complaint quotes a damaged schema, whose bytes Python then fails to decode.
+DAMAGE = (sqlite3.DatabaseError, UnicodeDecodeError)
 
 
 def indexed_counts(file: Path) -> Counter[tuple[str, str]] | None:
     """Return the number of messages by topic and type, or None if the file is damaged."""
-    with closing(_connect(file)) as database, suppress(*DAMAGE):
+    with suppress(*DAMAGE), closing(_connect(file)) as database:
         by_id = dict(database.execute("SELECT topic_id, count(*) FROM messages GROUP BY topic_id"))
         counts: Counter[tuple[str, str]] = Counter()
         for key, kind in _kinds(database).items():
@@ -36,7 +37,8 @@ def messages(file: Path, topics: Collection[str] | None, *, indexed: bool) -> It
         if indexed:
             query += f" WHERE topic_id IN ({','.join(map(str, keys))}) ORDER BY timestamp"
         for key, receive_ns, data in database.execute(query):
-            if key is None or not isinstance(data, bytes):  # The missing half of a page.
+            # A column's declared type binds no damaged row, such as in the missing half of a page.
+            if key is None or not (isinstance(receive_ns, int) and isinstance(data, bytes)):
                 raise sqlite3.DatabaseError("a row is empty")
             if key in keys:
                 yield Message(*kinds[key], receive_ns, data)
@@ -45,8 +47,10 @@ def messages(file: Path, topics: Collection[str] | None, *, indexed: bool) -> It
 
 
 def _kinds(database: sqlite3.Connection) -> dict[int, tuple[str, str]]:
-    rows = database.execute("SELECT id, name, type FROM topics")
-    return {int(key): (topic, type_name) for key, topic, type_name in rows}
+    rows = database.execute("SELECT id, name, type FROM topics").fetchall()
+    if any(tuple(map(type, row)) != (int, str, str) for row in rows):
+        raise sqlite3.DatabaseError("a topic is empty")
+    return {key: (topic, type_name) for key, topic, type_name in rows}
 
 
 def _connect(file: Path) -> sqlite3.Connection:

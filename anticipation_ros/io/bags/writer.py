@@ -9,7 +9,7 @@ from dataclasses import replace as changed
 from pathlib import Path
 from typing import Any
 
-from rosbags.interfaces import Connection
+from rosbags import interfaces
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from anticipation_ros.core.clock import NS_PER_S, to_ns
@@ -17,7 +17,7 @@ from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.observations import Event, EventKind
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.scene import Human, Objects, Scene
-from anticipation_ros.core.topics import topic_of
+from anticipation_ros.core.topics import OUTPUTS, topic_of
 from anticipation_ros.core.vocabulary import IDLE
 from anticipation_ros.io.atomic import check_free, staged
 from anticipation_ros.io.bags.cdr import serialize, typestore
@@ -28,13 +28,27 @@ from anticipation_ros.progress import progress
 # Where a recording without a clock starts in a bag, since ROS takes a stamp of zero for "unset".
 EPOCH_NS = 1_700_000_000 * NS_PER_S
 
+_UNSET = interfaces.QosTime(0, 0)
+# As the nodes offer their outputs. Else `ros2 bag play` would never reach a latched subscriber.
+_LATCHED = interfaces.Qos(
+    history=interfaces.QosHistory.KEEP_LAST,
+    depth=1,
+    reliability=interfaces.QosReliability.RELIABLE,
+    durability=interfaces.QosDurability.TRANSIENT_LOCAL,
+    deadline=_UNSET,
+    lifespan=_UNSET,
+    liveliness=interfaces.QosLiveliness.AUTOMATIC,
+    liveliness_lease_duration=_UNSET,
+    avoid_ros_namespace_conventions=False,
+)
+
 
 class BagWriter:
     """An open bag. It is not safe to write from two threads at once."""
 
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
-        self._connections: dict[tuple[str, str], Connection] = {}
+        self._connections: dict[tuple[str, str], interfaces.Connection] = {}
         self.messages = 0
 
     def write(self, value: Value, receive_ns: int | None = None, topic: str | None = None) -> None:
@@ -48,7 +62,10 @@ class BagWriter:
         """Write the CDR bytes of a message of one of our types, or of a standard one."""
         key = "/" + topic.lstrip("/"), type_name
         if key not in self._connections:
-            self._connections[key] = self._writer.add_connection(*key, typestore=typestore())
+            offered = [_LATCHED] if type_name in (output.type for output in OUTPUTS) else []
+            self._connections[key] = self._writer.add_connection(
+                *key, typestore=typestore(), offered_qos_profiles=offered
+            )
         self._writer.write(self._connections[key], receive_ns, data)
         self.messages += 1
 
