@@ -39,6 +39,8 @@ def read_settings(path: Path | None, seed: int | None) -> tuple[PipelineSettings
                 for key in map(str, parameters)
                 if key not in known and (hint := suggestion(key, known))
             ]
+        if any(parameters.get("keypoint_names") for _, parameters in sections):
+            notes.append(f"keypoint_names in {path.name} is not used: bags take each by --remap")
     if seed is not None:
         stages = {name: replace(settings, seed=seed) for name, settings in stages.items()}
     return PipelineSettings(**stages), notes

@@ -62,28 +62,30 @@ def objects_from_detections_3d(message: Any) -> Objects:
     return _objects(message, _upright_3d, 3)
 
 
-class SkeletonReader:
-    """Reads hri_msgs/Skeleton2D, whose coordinates are shares of the image, as pixels.
+def skeleton_names(renames: str) -> tuple[str, ...]:
+    """Return Skeleton2D's keypoints after renames such as "nose:=head right_wrist:=right_hand"."""
+    names = dict(zip(SKELETON_KEYPOINTS, SKELETON_KEYPOINTS, strict=True))
+    for rule in renames.replace(",", " ").split():
+        old, _, new = rule.partition(":=")
+        if not new:
+            raise InputError(f"a keypoint is renamed as in 'nose:=head', not as in {rule!r}")
+        if old not in names:
+            raise InputError(f"Skeleton2D has no keypoint {old!r}{suggestion(old, names)}")
+        names[old] = new
+    name, count = Counter(names.values()).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{count} keypoints of Skeleton2D would be named {name!r}")
+    return tuple(names.values())
 
-    `renames` is such as "nose:=head right_wrist:=right_hand". Other keypoints keep their names.
-    """
+
+class SkeletonReader:
+    """Reads hri_msgs/Skeleton2D, whose coordinates are shares of the image, as pixels."""
 
     def __init__(self, image_width: int, image_height: int, renames: str = "") -> None:
         if image_width <= 0 or image_height <= 0:
             raise InputError("a Skeleton2D needs the width and height of its image, in pixels")
         self._scale = np.array([image_width, image_height])
-        names = dict(zip(SKELETON_KEYPOINTS, SKELETON_KEYPOINTS, strict=True))
-        for rule in renames.replace(",", " ").split():
-            old, _, new = rule.partition(":=")
-            if not new:
-                raise InputError(f"a keypoint is renamed as in 'nose:=head', not as in {rule!r}")
-            if old not in names:
-                raise InputError(f"Skeleton2D has no keypoint {old!r}{suggestion(old, names)}")
-            names[old] = new
-        self._names = tuple(names.values())
-        name, count = Counter(self._names).most_common(1)[0]
-        if count > 1:
-            raise InputError(f"{count} keypoints of Skeleton2D would be named {name!r}")
+        self._names = skeleton_names(renames)
 
     def __call__(self, message: Any) -> Human:
         count = len(message.skeleton)

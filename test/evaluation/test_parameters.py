@@ -24,6 +24,12 @@ def test_a_section_sets_its_own_node_and_the_seed_option_wins(tmp_path):
     assert read_settings(file, 0)[0].forecast.seed == 0
 
 
+def test_renamed_keypoints_are_not_passed_over_in_silence(tmp_path):
+    (tmp_path / "p.yaml").write_text("interaction: {ros__parameters: {keypoint_names: nose:=head}}")
+    (note,) = read_settings(tmp_path / "p.yaml", None)[1]
+    assert "keypoint_names" in note and "--remap" in note
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

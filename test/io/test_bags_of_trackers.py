@@ -45,6 +45,15 @@ def test_skeletons_and_detections_become_scenes_in_pixels(tmp_path, image):
     assert np.array_equal([scene.objects.centers, scene.objects.sizes], [[[10, 20]], [[4, 6]]])
 
 
+def test_remapping_renames_a_skeletons_keypoints_beside_its_topic(tmp_path):
+    path = bag_with(tmp_path / "bag", (adapters.SKELETON, SKELETON), image=True)
+    remap = [("nose", "head"), ("/tracker_0", "human_features")]
+    (scene,) = open_recording(path, None, remap=remap).scenes()
+    assert scene.human.names[:2] == ("head", "neck")
+    with pytest.raises(InputError, match=r"2 keypoints .* named 'neck'"):
+        Bag(path, [("nose", "neck")])
+
+
 def test_3d_detections_are_read_as_our_objects(tmp_path):
     raw = adapters.DETECTIONS_3D, detections(1, 2, 3, 0, 0, 0, 1, 4, 5, 6)
     (message,) = Bag(bag_with(tmp_path / "bag", raw)).messages([topics.OBJECTS])

@@ -42,6 +42,7 @@ class Bag:
     """A bag. It holds no file open, so it can be read many times and sent to other processes.
 
     A damaged file gives what can be read. Each fault is logged once and kept in `damage`.
+    `remap` may also rename a Skeleton2D's keypoints, as the nodes' `keypoint_names` does.
     """
 
     def __init__(self, path: str | Path, remap: Remap = ()) -> None:
@@ -64,8 +65,11 @@ class Bag:
         self._warn(self.damage)
         self.channels = tuple(Channel(*kind, count) for kind, count in sorted(counts.items()))
         types = {c.topic: READ_AS.get(c.type, c.type) for c in self.channels if c.messages}
+        renames = [pair for pair in remap if pair[0] in adapters.SKELETON_KEYPOINTS]
+        self._renames = " ".join(map(":=".join, renames))
         try:
-            self._roles = candidates(types, remap)
+            adapters.skeleton_names(self._renames)  # A mistake is named now, not for each message.
+            self._roles = candidates(types, [pair for pair in remap if pair not in renames])
         except InputError as error:
             raise InputError(f"{self.path}: {error}") from None
 
@@ -101,18 +105,19 @@ class Bag:
             return message
         ours = message._replace(type=READ_AS[message.type])
         try:
-            read = _DETECTIONS.get(message.type) or adapters.SkeletonReader(*self._sized_image())
+            read = _DETECTIONS.get(message.type) or self._skeleton_reader
             return ours._replace(data=serialize(read(message.fields())))
         except InputError as error:
             return ours._replace(fault=str(error))
 
-    def _sized_image(self) -> tuple[int, int]:
+    @cached_property
+    def _skeleton_reader(self) -> adapters.SkeletonReader:
         if self._image_size is None:
             raise InputError(
                 "a Skeleton2D is in shares of its image, whose size is unknown: "
                 "record the camera's images or its camera_info too"
             )
-        return self._image_size
+        return adapters.SkeletonReader(*self._image_size, self._renames)
 
     @cached_property
     def _image_size(self) -> tuple[int, int] | None:
