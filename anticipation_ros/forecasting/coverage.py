@@ -37,18 +37,18 @@ def cover(rollouts: Rollouts, sampling: Sampling) -> tuple[Ints, Ints]:
     judges = _spaced(count, _JUDGES)
     ends_s = rollouts.ends_s[judges]
     left_s = np.minimum(np.where(ends_s < np.inf, ends_s, 0).max(axis=1), sampling.horizon_s)
-    looks_s = left_s * np.resize(_LOOKS, len(judges))
+    looks_s = left_s * _LOOKS[np.arange(len(judges)) % len(_LOOKS)]
     seen_s = np.clip(looks_s[:, None] - edges_s[:-1], 1e-9, np.diff(edges_s))
     # Squared, since one close match is worth more than two loose ones.
     matches = _recalls(labels[candidates], labels[judges], seen_s) ** 2
 
-    best, ones = np.zeros(len(judges), np.float32), np.ones(len(judges), np.float32)
-    places: list[int] = []
-    for _ in range(sampling.timelines):
-        gains = np.maximum(matches, best) @ ones
-        gains[places] = -1
-        places.append(int(gains.argmax()))
-        best = np.maximum(best, matches[places[-1]])
+    places, ones = np.zeros(sampling.timelines, int), np.ones(len(judges), np.float32)
+    for turn in range(sampling.timelines):
+        gains = matches @ ones
+        gains[places[:turn]] = -1
+        places[turn] = gains.argmax()
+        # Each row now holds the best matches if that candidate were chosen next.
+        np.maximum(matches, matches[places[turn]].copy(), out=matches)
 
     chosen, by_time = candidates[places], np.ascontiguousarray(labels.T, np.int16)
     stands_for = np.concatenate(
@@ -77,6 +77,7 @@ def _recalls(candidates: Ints, judges: Ints, seen_s: Floats) -> Floats:
     columns *= columns.cumsum()
     shows = np.zeros((len(candidates), columns.max() + 1), np.float32)
     wants = np.zeros((len(judges), shows.shape[1]), np.float32)
-    np.put_along_axis(shows, columns[candidates + offsets], 1, axis=1)
-    np.put_along_axis(wants, columns[judges + offsets], worth, axis=1)
+    for table, labels, values in (shows, candidates, 1), (wants, judges, worth.astype(np.float32)):
+        firsts = np.arange(0, table.size, table.shape[1])[:, None]
+        table.ravel()[columns[labels + offsets] + firsts] = values
     return shows @ wants.T

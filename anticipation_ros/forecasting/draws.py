@@ -17,6 +17,7 @@ MAX_SEGMENTS = 1024  # Of one rollout. The last is held to the horizon.
 _ROWS = MAX_SEGMENTS + 16  # The rows past the segments serve to draw pasts.
 _PER_SEGMENT = 3
 _EDGE = 1e-6
+_FEW_CHOICES = 100  # Up to here, a matrix product adds masses up faster than `cumsum` does.
 
 
 @lru_cache(maxsize=1)
@@ -45,8 +46,14 @@ def numbers(seed: int, segment: int, rollouts: int) -> Floats:
     return result
 
 
+@lru_cache(maxsize=4)
+def _triangle(size: int) -> Floats:
+    return np.triu(np.ones((size, size), np.float32))
+
+
 def pick(masses: Floats, uniform: Floats) -> Ints:
     """Draw a column for each row of (N, choices) masses, which need not sum to 1."""
-    cumulative = masses.cumsum(axis=1)
+    size = masses.shape[1]
+    cumulative = masses @ _triangle(size) if size <= _FEW_CHOICES else masses.cumsum(axis=1)
     chosen: Ints = (cumulative > (uniform * cumulative[:, -1])[:, None]).argmax(axis=1)
     return chosen

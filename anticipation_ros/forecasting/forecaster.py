@@ -27,9 +27,8 @@ from anticipation_ros.forecasting.runs import Run
 READINGS = TOLD, FLATTENED, CORRECTED, LOOSE, CLOSE = range(5)
 _AS_TOLD = np.eye(len(READINGS))[TOLD]
 _FLATTENING = 0.25  # The power that weights are raised to.
-_TRUST = np.array(
-    [0, 0, 0, 1.5, 4.0]
-)  # As how many independent looks a precedent takes an account.
+# As how many independent looks a precedent takes an account.
+_TRUST = np.array([0, 0, 0, 1.5, 4.0])
 _KEPT = 4  # Sets of rollouts. A belief often swings between a few states.
 
 

@@ -102,23 +102,23 @@ class Precedents:
         self, runs: Sequence[Run], weights: Floats, time_s: float, trust: Floats, seed: int
     ) -> Presents:
         """Return a present for each entry of `trust`: as how many looks an account counts."""
-        fits = sum(  # (moments, A)
+        explained = [
             weight * self._log_confusion[:, moments(run, run.lengths_s.sum())].T
             for run, weight in zip(runs, weights, strict=True)
-            if len(run.activities)
-        )
+        ]
+        fits = np.sum(explained, axis=0)  # (moments, A)
         run, tempo = (self._durations_s[:, None] > time_s * _TEMPOS).nonzero()
         times_s = self._origins_s[run, None] + time_s * _TEMPOS[tempo, None] * np.append(
             _MOMENTS, 1
         )
-        segments = np.searchsorted(self._starts_s, times_s, "right") - 1
-        scores = np.asarray(fits)[
-            np.arange(len(_MOMENTS)), self._activities[segments[:, :-1]]
-        ].mean(1)
+        # Unlike `searchsorted`, `interp` begins each search where the last ended, which is near.
+        segments = np.interp(times_s, self._starts_s, np.arange(len(self._starts_s))).astype(int)
+        cells = self._activities[segments[:, :-1]] + np.arange(0, fits.size, fits.shape[1])
+        scores = fits.take(cells).mean(1)
 
         uniform = numbers(seed, MAX_SEGMENTS, len(trust))[0]
         # In order of the activity under way, so that a small change of weights moves few draws far.
-        order = np.argsort(self._activities[segments[:, -1]], kind="stable")
+        order = self._activities[segments[:, -1]].astype(np.int16).argsort(kind="stable")
         chosen = np.zeros(len(trust), int)
         for level in np.unique(trust):
             masses = np.exp(level * (scores[order] - scores.max())).cumsum()

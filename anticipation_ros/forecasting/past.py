@@ -13,9 +13,7 @@ from anticipation_ros.forecasting.runs import Run
 
 LEAST_S = 0.05  # No segment is drawn shorter, and no logarithm is taken of less.
 _MOST_SPREADS = 3.0  # One freak length must not set the tempo.
-_PRIOR_STEPS = np.array(
-    [2, 4], np.float32
-)  # Half the tempo, and half the progress, show after these.
+_TEMPO_STEPS, _PROGRESS_STEPS = 2, 4  # Half the tempo, and half the progress, show after these.
 SCALARS = 4  # The features that are not per activity.
 
 
@@ -114,16 +112,18 @@ class Pasts(NamedTuple):
         np.divide(self.spent, self.spent + 1, out=features[:, count:-SCALARS])
         features[:, -4] = self.labels[:, 0] != self.labels[:, 1]  # It ends in a pause.
         features[:, -3] = self.totals[:, 0]
-        features[:, -2:] = self.totals[:, 1:] / (self.totals[:, 2:] + _PRIOR_STEPS)
+        steps = self.totals[:, 2]
+        features[:, -2] = self.totals[:, 1] / (steps + _TEMPO_STEPS)
+        features[:, -1] = steps / (steps + _PROGRESS_STEPS)
         return features
 
 
 def slower(features: Floats) -> Floats:
     """Return the scalar features as they would be had the last step been one spread slower."""
-    changed, (tempo_steps, progress_steps) = features.copy(), _PRIOR_STEPS
-    steps = progress_steps * features[:, -1] / (1 - features[:, -1])
+    changed = features.copy()
+    steps = _PROGRESS_STEPS * features[:, -1] / (1 - features[:, -1])
     changed[:, -3] += 1
-    changed[:, -2] += 1 / (steps + tempo_steps)
+    changed[:, -2] += 1 / (steps + _TEMPO_STEPS)
     return changed
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, repeat
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -143,11 +143,12 @@ class Digest:
         begun = starts_s <= self._sampling.horizon_s
         real = begun & (ends_s < np.inf)
         names, starts_s = self._shown_names[real].tolist(), starts_s[real]
-        segments = map(Segment, names, starts_s.tolist(), (ends_s[real] - starts_s).tolist())
+        fields = zip(names, starts_s.tolist(), (ends_s[real] - starts_s).tolist(), strict=True)
+        segments = map(tuple.__new__, repeat(Segment), fields)  # Twice as fast as its constructor.
         timelines = map(
             Timeline,
             np.minimum(np.bincount(self._stands_for, weights), 1).tolist(),
-            np.any(begun & ~real, axis=1).tolist(),
+            (begun & ~real).any(axis=1).tolist(),
             [tuple(islice(segments, count)) for count in real.sum(axis=1).tolist()],
         )
         return tuple(sorted(timelines, key=attrgetter("weight"), reverse=True))

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from anticipation_ros.core.errors import MismatchError
 from anticipation_ros.core.history import Account, History, Span
 from anticipation_ros.core.settings import Sampling
+from anticipation_ros.forecasting.draws import pick
 from anticipation_ros.forecasting.forecaster import DefaultForecaster
 from anticipation_ros.forecasting.restore import restore
 
@@ -131,3 +132,11 @@ def test_the_longest_history_is_taken_and_a_misspelt_one_named(request, method):
     check(model.forecast(longest, Sampling(30), 0), longest)
     with pytest.raises(MismatchError, match="did you mean 'water'"):
         model.forecast(History.of([("watr", 1)]), Sampling(), 0)
+
+
+@pytest.mark.parametrize("choices", [3, 100, 101])
+def test_a_pick_follows_the_masses_among_few_choices_and_many(choices):
+    masses = np.zeros((400, choices), np.float32)
+    masses[:, 0], masses[:, -1] = 0.5, 1.5
+    chosen = pick(masses, (np.arange(400) + 0.5) / 400)
+    assert chosen.tolist() == [0] * 100 + [choices - 1] * 300
