@@ -127,7 +127,7 @@ def _too_long(names: tuple[str, ...]) -> bool:
 
 def _absurd(values: Floats) -> bool:
     # On a small array, counting takes a fraction of the time of `any`.
-    return values.size > 0 and np.count_nonzero(np.abs(values) > _FARTHEST) > 0
+    return bool(values.size and np.count_nonzero(np.abs(values) > _FARTHEST))
 
 
 def _check_names(names: tuple[str, ...], what: str, limit: int) -> None:
