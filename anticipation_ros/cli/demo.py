@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from anticipation_ros.cli.node_options import add_playback_arguments, node_options
 from anticipation_ros.cli.options import add_shared, print_json
-from anticipation_ros.cli.run import add_playback_arguments, node_options
 from anticipation_ros.core import topics
 from anticipation_ros.core.clock import to_s
 from anticipation_ros.core.errors import InputError

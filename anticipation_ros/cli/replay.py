@@ -10,8 +10,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from anticipation_ros.cli.node_options import add_playback_arguments, node_options
 from anticipation_ros.cli.options import add_shared, print_json
-from anticipation_ros.cli.run import add_playback_arguments, node_options
 from anticipation_ros.core import topics
 from anticipation_ros.core.errors import InputError, MismatchError
 from anticipation_ros.nodes.isolation import own_domain
