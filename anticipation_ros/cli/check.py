@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import argparse
 import shlex
-from pathlib import Path
 from typing import Any
 
-from anticipation_ros.cli.options import add_shared, print_json
+from anticipation_ros.cli.options import add_shared, print_json, with_bags_inside
 from anticipation_ros.core.clock import to_s
 from anticipation_ros.core.topics import HUMAN
 from anticipation_ros.io.bags import Bag
@@ -31,9 +30,7 @@ _COUNTS = ("zero_stamps", "repeated_stamps", "backward_stamps", "faulty")  # Onl
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "bags", nargs="+", type=Path, metavar="BAG", help="a rosbag2 folder or storage file"
-    )
+    add_shared(parser, "bags")
     parser.add_argument(
         "--model",
         metavar="MODEL",
@@ -48,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
         model = ModelFolder.open(arguments.model)
         parts = model.segmenter("cpu"), model.interaction("cpu"), model.forecaster("cpu")
     all_fit = True
-    for path in arguments.bags:
+    for path in with_bags_inside(arguments.bags):
         report = _report(Bag(path, arguments.remap), Needs(*parts))
         all_fit &= report["fits"] is not False
         if arguments.json:

@@ -5,14 +5,12 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from anticipation_ros.cli.options import add_shared, positive, print_json
+from anticipation_ros.cli.options import add_shared, positive, print_json, with_bags_inside
 from anticipation_ros.core.errors import InputError, UnreadableError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "bags", nargs="+", type=Path, metavar="BAG", help="a rosbag2 folder or storage file"
-    )
+    add_shared(parser, "bags")
     parser.add_argument(
         "--out",
         type=Path,
@@ -36,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     from anticipation_ros.progress import progress
 
     jobs: dict[Path, Bag] = {}
-    for bag in [Bag(path, arguments.remap) for path in arguments.bags]:
+    for bag in [Bag(path, arguments.remap) for path in with_bags_inside(arguments.bags)]:
         if not bag.matched(CAMERA):
             raise InputError(
                 f"{bag.path} holds no camera images; `anticipation check` lists its topics"

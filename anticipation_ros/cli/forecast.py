@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from anticipation_ros import api
-from anticipation_ros.cli.options import add_shared, natural, positive, print_json
+from anticipation_ros.cli.options import add_shared, count, positive, print_json
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.settings import Sampling
 from anticipation_ros.io import messages
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--rollouts",
-        type=natural,
+        type=count,
         default=Sampling.rollouts,
         metavar="N",
         help="futures to draw (default: %(default)d)",

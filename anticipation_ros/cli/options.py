@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import math
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,13 @@ def natural(text: str) -> int:
     return value
 
 
+def count(text: str) -> int:
+    value = int(text)
+    if value < 1:
+        raise argparse.ArgumentTypeError(f"{text} is less than 1")
+    return value
+
+
 def remapping(text: str) -> tuple[str, str]:
     source, _, target = text.partition(":=")
     if not source or not target:
@@ -40,6 +48,12 @@ _SHARED: dict[str, dict[str, Any]] = {
         "help": "a label table, labelled bags, or a data set's folder",
     },
     "bag": {"type": Path, "metavar": "BAG", "help": "a rosbag2 folder or one of its storage files"},
+    "bags": {
+        "type": Path,
+        "nargs": "+",
+        "metavar": "BAG",
+        "help": "a rosbag2 folder or storage file, or a folder of bags",
+    },
     "--remap": {
         "type": remapping,
         "action": "append",
@@ -64,6 +78,15 @@ _SHARED: dict[str, dict[str, Any]] = {
 def add_shared(parser: argparse.ArgumentParser, *names: str) -> None:
     for name in names:
         parser.add_argument(name, **_SHARED[name])
+
+
+def with_bags_inside(paths: Iterable[Path]) -> Iterator[Path]:
+    """Yield the paths, but for a folder of bags, each of its bags."""
+    from anticipation_ros.io.bags.files import holds_storage
+
+    for path in paths:
+        inside = () if holds_storage(path) else filter(holds_storage, path.glob("[!.]*"))
+        yield from sorted(inside) or [path]
 
 
 def print_json(value: Any) -> None:

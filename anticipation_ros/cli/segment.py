@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from anticipation_ros.cli.options import add_shared, print_json
+from anticipation_ros.cli.options import add_shared, print_json, with_bags_inside
 from anticipation_ros.core.clock import Pace, to_s
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.parts import Segmenter
@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="INPUT",
         type=Path,
         nargs="+",
-        help="a video, a bag, or a .npy array of features",
+        help="a video, a bag, a folder of bags, or a .npy array of features",
     )
     add_shared(parser, "--fps", "--remap", "--seed", "--device", "--json")
 
@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
     segmenter = folder.segmenter(arguments.device)
     if segmenter is None:
         raise InputError(f"the model {folder.path} has no segmenter")
-    for path in arguments.inputs:
+    for path in with_bags_inside(arguments.inputs):
         recording = open_recording(
             path, arguments.fps, feature_size=segmenter.feature_size, remap=arguments.remap
         )

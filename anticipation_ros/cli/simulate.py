@@ -7,7 +7,7 @@ import csv
 from dataclasses import replace
 from pathlib import Path
 
-from anticipation_ros.cli.options import add_shared, natural
+from anticipation_ros.cli.options import add_shared, count
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.progress import progress
 from anticipation_ros.simulation.script import RECIPES
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--recordings",
-        type=natural,
+        type=count,
         default=10,
         metavar="N",
         help="how many bags to write, with seeds that count up from --seed (default: 10)",
@@ -44,8 +44,6 @@ def run(arguments: argparse.Namespace) -> int:
     from anticipation_ros.simulation.kitchen import simulate
 
     folder, streams = arguments.out, arguments.streams
-    if not arguments.recordings:
-        raise InputError("--recordings must be at least 1")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists already: choose a new or empty folder")
     folder.mkdir(parents=True, exist_ok=True)

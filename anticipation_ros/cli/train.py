@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--backbone",
         metavar="NAME",
-        help="the segmenter's image network: a Hugging Face name or a folder",
+        help="the segmenter's image network: a Hugging Face name, a folder, or `builtin`",
     )
     parser.add_argument(
         "--terms", metavar="TEXT", help="the data's licence or terms of use, for the model's card"

@@ -140,3 +140,13 @@ def test_a_converted_recording_is_the_same_data(tmp_path, run):
     assert decode_image(list(back.images())[5]).mean() == pytest.approx(50, abs=4)
     assert "one of the bags" in run("convert", out, "a", "--out", out, "--force", code=2)
     assert "no recording 'b'" in run("convert", out, "b", "--out", tmp_path / "b", code=2)
+
+
+def test_a_folder_of_bags_stands_for_each_of_them(tmp_path, run):
+    for name in ("monday", "tuesday"):
+        bag_of(tmp_path / "bags" / name, [grey(0, 0), grey(1, 0)])
+    (tmp_path / "bags" / "labels.csv").write_text("recording,start,end,activity\n")
+    assert run("check", tmp_path / "bags").count("2 messages") == 2
+    run("export", tmp_path / "bags", "--out", tmp_path / "videos")
+    assert sorted(file.stem for file in (tmp_path / "videos").iterdir()) == ["monday", "tuesday"]
+    assert "videos is no bag" in run("check", tmp_path / "videos", code=2)
