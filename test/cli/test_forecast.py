@@ -75,3 +75,8 @@ for words in [[], *([name] for name in {list(COMMANDS)})]:
     )
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("usage:") == len(COMMANDS) + 1
+
+
+def test_a_bag_in_place_of_labels_is_named(capsys, tmp_path):
+    assert main(["forecast", "shipped", str(tmp_path)]) == 2
+    assert f"{tmp_path} is a folder, where a file of labels" in capsys.readouterr().err

@@ -125,6 +125,19 @@ def test_names_of_a_family_are_not_taken_for_misspellings(file, usual, rare):
     assert [s.activity for s in read_label_file(path, None)] == [usual, rare, usual]
 
 
+@pytest.mark.parametrize("name", ["mondya", "monday."])
+def test_a_slip_in_a_recordings_name_is_named(file, name):
+    path = file(HEADER + f"monday,0,4,take_cup\n{name},4,9,pour_milk\nmonday,9,12,stir\n")
+    with pytest.raises(InputError, match=r"row 3: the recording .* misspelling of 'monday'"):
+        recordings(path)
+
+
+@pytest.mark.parametrize("row", ["mondays,0,3,stir", "monday2,4,9,stir", "tuesday,4,9,stir"])
+def test_a_recording_of_one_row_is_not_taken_for_a_slip(file, row):
+    path = file(HEADER + f"monday,0,4,take_cup\n{row}\nmonday,9,12,stir\n")
+    assert len(recordings(path)) == 2
+
+
 def test_a_models_spelling_wins_and_shows_a_slip(file):
     known = ("SIL", "take_cup")
     assert read_label_file(file("sil\nTAKE CUP\n"), 1, known) == (("SIL", 0, 1), ("take_cup", 1, 1))

@@ -35,6 +35,8 @@ def read_labels(
 
 
 def _rows(path: Path, fps: float | None) -> list[Row]:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, where a file of labels is expected")
     lines = read_lines(path)
     rows = frame_rows(path, lines, fps)
     if not (rows := table_rows(path, lines, fps) if rows is None else rows):

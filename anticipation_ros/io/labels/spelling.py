@@ -27,7 +27,7 @@ def respelt(rows: Sequence[Row], known: Collection[str], *, closed: bool) -> lis
         given = (*RESERVED, UNFINISHED, *(known if level == "activity" else ()))
         labels[level] = _spellings((row.label for row in own), given, _folded)
         _check(own, labels[level], given, closed=closed and level == "activity")
-    return [
+    result = [
         row._replace(
             recording=recordings[row.recording],
             person=people[row.person],
@@ -35,6 +35,8 @@ def respelt(rows: Sequence[Row], known: Collection[str], *, closed: bool) -> lis
         )
         for row in rows
     ]
+    _check_recordings(result)
+    return result
 
 
 def _level(row: Row) -> str:
@@ -80,6 +82,29 @@ def _check(
                     f"{name!r} looks like a misspelling of {other!r}: correct it, "
                     f"or list every activity in a {MAPPING} beside the labels if it is meant"
                 )
+
+
+def _check_recordings(rows: Sequence[Row]) -> None:
+    """A slip in a recording's name would make a task of one step, and a pause in the real one."""
+    by_name = defaultdict(list)
+    for row in rows:
+        by_name[row.recording].append(row)
+    several = {name: own for name, own in by_name.items() if len(own) > 1}
+    for lone in (own[0] for own in by_name.values() if len(own) == 1):
+        for name, own in several.items():
+            if (
+                own[0].place.file == lone.place.file
+                and _one_slip_apart(lone.recording.casefold(), name.casefold())
+                and not any(_overlap(lone, row) for row in own)
+            ):
+                raise lone.place.error(
+                    f"the recording {lone.recording!r} looks like a misspelling of {name!r}: "
+                    "correct it, or give it a more distinct name if it is another recording"
+                )
+
+
+def _overlap(a: Row, b: Row) -> bool:
+    return a.entity == b.entity and min(a.end_s, b.end_s) > max(a.start_s, b.start_s)
 
 
 def _one_slip_apart(a: str, b: str) -> bool:
