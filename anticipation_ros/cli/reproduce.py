@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for found in iter_modules(reproductions.__path__):
         module = import_module(f"{reproductions.__name__}.{found.name}")
         summary = (module.__doc__ or "").partition("\n")[0]
-        target = targets.add_parser(found.name.replace("_", "-"), help=summary, description=summary)
+        target = targets.add_parser(found.name, help=summary, description=summary)
         module.add_arguments(target)
         target.set_defaults(reproduce=module.run)
 

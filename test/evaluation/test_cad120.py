@@ -17,6 +17,8 @@ from anticipation_ros.io.cad120 import read_recordings
 from anticipation_ros.io.cad120_segments import AFFORDANCES, SUB_ACTIVITIES, read_segmented
 from anticipation_ros.training import interaction
 
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
 FEATURES = "features_cad120_ground_truth_segmentation/features_binary_svm_format"
 STEPS = [
     ("null", "stationary"),

@@ -6,7 +6,8 @@ import argparse
 import csv
 from pathlib import Path
 
-from anticipation_ros.cli.options import add_shared, print_json
+from anticipation_ros.cli.options import add_shared
+from anticipation_ros.cli.reproductions import print_table
 from anticipation_ros.io.atomic import staged
 from anticipation_ros.io.cad120 import read_subjects
 
@@ -49,10 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
     )
     for part in (part for part in _PARTS if part in arguments.only):
         for table in getattr(job, part)():
-            if arguments.json:
-                print_json(table.json())
-            else:
-                print(table.markdown(), flush=True)
+            print_table(table, as_json=arguments.json)
     if job.predictions:
         with (
             staged(out / "predictions.csv", replace=True) as draft,

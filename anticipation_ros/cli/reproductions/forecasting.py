@@ -6,9 +6,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from platformdirs import user_cache_path
-
-from anticipation_ros.cli.options import add_shared, natural, print_json
+from anticipation_ros.cli.options import add_shared, count
+from anticipation_ros.cli.reproductions import add_fold_arguments, print_table
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.io.datasets import load_dataset
 from anticipation_ros.progress import progress
@@ -35,21 +34,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the paper's tables, the default forecaster's, or the scores that a planner meets",
     )
     parser.add_argument(
-        "--splits", type=natural, nargs="+", metavar="K", help="only these (default: all)"
+        "--train-on", type=count, metavar="N", help="train on only N recordings of each split"
     )
     parser.add_argument(
-        "--train-on", type=natural, metavar="N", help="train on only N recordings of each split"
+        "--jobs", type=count, metavar="N", help="folds to run at once (default: one a core)"
     )
-    parser.add_argument(
-        "--jobs", type=natural, metavar="N", help="folds to run at once (default: one a core)"
-    )
-    parser.add_argument(
-        "--cache",
-        type=Path,
-        metavar="DIR",
-        default=user_cache_path("anticipation_ros") / "folds",
-        help="where finished folds and Figure 3 are kept (default: %(default)s)",
-    )
+    add_fold_arguments(parser)
     add_shared(parser, "--fps", "--seed", "--json")
 
 
@@ -67,10 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
         folds = list(progress(running, name, len(splits)))
         for part, layout in zip(_PARTS, layouts, strict=True):
             for table in layout(name, [f[part] for f in folds]) if part in arguments.only else ():
-                if arguments.json:
-                    print_json(table.json())
-                else:
-                    print(table.markdown(), flush=True)
+                print_table(table, as_json=arguments.json)
         if "paper" in arguments.only and not arguments.json:
             print(f"Figure 3 is in {_figure(path, arguments)}\n")
     return 0

@@ -44,10 +44,8 @@ def default_model(fold: Fold) -> Forecaster:
 
 def default_scores(fold: Fold) -> Arrays:
     """Return sums for each person, named `input/default/score`."""
-    sources = (
-        *SOURCES,
-        *(f"evaluation/anticipation/{n}.py" for n in ("protocol", "fold", "default")),
-    )
+    own = (f"evaluation/anticipation/{name}.py" for name in ("protocol", "fold", "default"))
+    sources = (*SOURCES, *own)
     return cached(fold.cache, f"{fold.name}-default", fold.key, sources, lambda: _score(fold))
 
 

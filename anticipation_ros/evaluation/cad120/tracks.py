@@ -107,6 +107,8 @@ def summarise(folds: Sequence[Played]) -> Summary:
     pooled = {k: np.concatenate([f.arrays[k] for f in folds]) for k in folds[0].arrays}
     claims = {"now": pooled["handled_now"].T, f"within {WINDOW_S:g} s": pooled["handled_soon"].T}
     rivals = ("ours", "class frequencies", "detection held")
+    # A time that no video lasts for is NaN. Of that, np.nanmean would warn.
+    timelines = np.ma.masked_invalid(pooled["timelines"]).mean(axis=0).filled(np.nan)
     return Summary(
         {fold.test[0].person: fold.scores() for fold in folds},
         {
@@ -122,7 +124,7 @@ def summarise(folds: Sequence[Played]) -> Summary:
             namer: [*(100 * (lead >= s).mean() for s in LEADS_S), np.median(np.maximum(lead, 0))]
             for namer, lead in zip(NAMERS, pooled["leads"].T, strict=True)
         },
-        dict(zip(rivals, np.nanmean(pooled["timelines"], axis=0).tolist(), strict=True)),
+        dict(zip(rivals, timelines.tolist(), strict=True)),
     )
 
 
