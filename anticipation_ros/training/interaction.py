@@ -81,13 +81,15 @@ def fit_interaction(recordings: Sequence[Recording], options: Options) -> Fitted
 
     seen = {r: glances(e, reader) for r, e in examples.items()}
     members, held, splits = [], [], []
-    for index, (_, out) in enumerate(folds(labelled, _MEMBERS, options.seed)):
+    pairs = folds(labelled, _MEMBERS, options.seed)
+    for index, (_, out) in enumerate(pairs):
         away = {r.group for r in out} - {r.group for r in labelled if r not in out}
         kept = [r for r in examples if r not in out and r.group not in away]
         splits.append(([seen[r] for r in kept], [seen[r] for r in out]))
         clips = Clips([examples[r] for r in kept], reader)
         seed = options.seed * _MEMBERS + index
-        members.append(fit_network(architecture, recipe, clips.draw, seed, device))
+        title = f"Training interaction network {index + 1} of {len(pairs)}"
+        members.append(fit_network(architecture, recipe, clips.draw, seed, device, title))
         network = frozen_network(architecture, members[-1])
         held.append(hold_out(network, [examples[r] for r in out], reader))
     unseen = HeldOut.joined(held)
@@ -146,6 +148,10 @@ def _verdict(scores: Mapping[str, float], affordances: Sequence[str], groups: st
         f"{scores['sub_activity_ahead_f1']:.0f} a second ahead "
         f"(holding the detection: {scores['sub_activity_ahead_f1_hold']:.0f})."
     )
+    if scores["sub_activity_f1"] <= scores["sub_activity_f1_commonest"]:
+        verdict += " It does not beat the commonest class, so do not rely on it."
+    elif scores["sub_activity_ahead_f1"] <= scores["sub_activity_ahead_f1_hold"]:
+        verdict += " It does not beat holding the detection, so do not rely on its look ahead."
     if not affordances:
         return f"{verdict} No affordances are labelled, so which object is handled stays NaN."
     if not resting_among(affordances):

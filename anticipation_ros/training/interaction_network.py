@@ -19,6 +19,8 @@ from anticipation_ros.interaction.svrnn import Architecture, Svrnn
 from anticipation_ros.interaction.torch_ops import TorchOps
 from anticipation_ros.progress import progress
 
+_TITLE = "Training the interaction model"  # Of the progress bar.
+
 
 class Batch(NamedTuple):
     """The first three are pairs, for the human and the objects, shaped as in `bound.Steps`."""
@@ -57,7 +59,10 @@ def seeded(seed: int) -> Iterator[np.random.Generator]:
 
 
 def descend(
-    parameters: Sequence[torch.Tensor], recipe: Recipe, losses: Callable[[], torch.Tensor]
+    parameters: Sequence[torch.Tensor],
+    recipe: Recipe,
+    losses: Callable[[], torch.Tensor],
+    title: str = _TITLE,
 ) -> None:
     rate = recipe.learning_rate
     optimiser = (
@@ -67,7 +72,7 @@ def descend(
             parameters, rate, (0.9, 0.98), weight_decay=recipe.weight_decay, foreach=True
         )
     )
-    for update in progress(range(recipe.updates), "Training the interaction model"):
+    for update in progress(range(recipe.updates), title):
         if not recipe.adagrad:
             done = (update + 0.5) / recipe.updates
             optimiser.param_groups[0]["lr"] = rate * min(done / 0.1, (1 - done) / 0.9)
@@ -83,6 +88,7 @@ def fit_network(
     draw: Callable[[int, np.random.Generator], Batch],
     seed: int,
     device: str = "cpu",
+    title: str = _TITLE,
 ) -> dict[str, Floats]:
     """`draw(size, random)` gives a fresh batch."""
     with seeded(seed) as random:
@@ -93,6 +99,7 @@ def fit_network(
             list(weights.values()),
             recipe,
             lambda: _loss(network, draw(recipe.batch, random), recipe, random, noise),
+            title,
         )
     return {name: network.ops.numpy(weight) for name, weight in weights.items()}
 

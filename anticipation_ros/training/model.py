@@ -55,7 +55,7 @@ def train_parts(
             raise
         except InputError as error:
             if part in demanded:
-                raise InputError(f"the {part} cannot be trained: {error}") from None
+                raise InputError(f"the {part} part cannot be trained: {error}") from None
             yield LeftOut(part, str(error))
             continue
         recogniser = getattr(fitted, "held_out", recogniser)

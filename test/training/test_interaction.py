@@ -206,3 +206,18 @@ def test_calibration_undoes_overconfidence():
 def test_data_that_cannot_teach_it_is_refused(runs, cause):
     with pytest.raises(InputError, match=cause):
         fit_interaction(runs(), Options())
+
+
+@pytest.mark.parametrize(
+    ("now", "ahead", "warning"),
+    [(80, 60, None), (64, 20, "do not rely on its look ahead"), (7, 20, "do not rely on it.")],
+)
+def test_the_verdict_says_when_a_baseline_is_not_beaten(now, ahead, warning):
+    scores = {
+        "sub_activity_f1": now,
+        "sub_activity_f1_commonest": 7,
+        "sub_activity_ahead_f1": ahead,
+        "sub_activity_ahead_f1_hold": 31,
+    }
+    verdict = interaction._verdict(scores, (), "people")
+    assert warning in verdict if warning else "rely" not in verdict
