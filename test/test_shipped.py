@@ -1,12 +1,7 @@
-"""What may ship, and the tool that replaces a shipped part."""
+"""What may ship, and how a shipped part is replaced."""
 
-import runpy
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-
-from anticipation_ros.io.model_folder import PARTS, SHIPPED, ModelFolder
-
-TOOL = Path(__file__).parents[1] / "tools" / "train_shipped.py"
+from anticipation_ros.io.model_folder import PARTS, SHIPPED, ModelFolder, save_model
+from anticipation_ros.training.model import beside_kept
 
 
 def test_the_shipped_model_is_small_and_its_cards_allow_shipping():
@@ -21,13 +16,10 @@ def test_the_shipped_model_is_small_and_its_cards_allow_shipping():
         assert card["scores"]
 
 
-def test_parts_that_are_replaced_at_once_are_all_kept(tmp_path):
-    replace_part, shipped = runpy.run_path(str(TOOL))["replace_part"], ModelFolder.open()
-
-    def replace(part):
-        replace_part(tmp_path / "model", part, shipped.entry(part), {part: 1.0})
-
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(replace, PARTS))
+def test_replacing_a_part_keeps_the_others_and_the_forecasters_endings(tmp_path):
+    shipped = ModelFolder.open()
+    for part in (*PARTS, "segmenter"):
+        parts, endings = beside_kept(tmp_path / "model", {part: shipped.entry(part)}, {part: 1.0})
+        save_model(tmp_path / "model", parts, endings, replace=True)
     model = ModelFolder.open(tmp_path / "model")
     assert (set(model.parts), model.endings) == (set(PARTS), {"forecaster": 1.0})

@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import argparse
-import fcntl
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
+# The parts are written into this checkout, whichever copy of the package is installed.
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from anticipation_ros.threads import default_to_one_thread
+
+default_to_one_thread()
+
+# ruff: noqa: E402
 from anticipation_ros.core.endings import learn_endings
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.io.datasets import load_dataset
-from anticipation_ros.io.model_folder import (
-    PARTS,
-    SHIPPED,
-    Entry,
-    save_model,
-)
+from anticipation_ros.io.model_folder import PARTS, SHIPPED, save_model
+from anticipation_ros.simulation.kitchen import simulate
 from anticipation_ros.training.job import Options
 from anticipation_ros.training.model import Origin, Trained, beside_kept, train_parts
 
@@ -36,8 +37,6 @@ OPTIONS = {
 def training_data(part: str, breakfast: Path | None) -> tuple[Sequence[Recording], Origin]:
     command = f"python tools/train_shipped.py {part}"
     if part in SIMULATED_RUNS:
-        from anticipation_ros.simulation.kitchen import simulate
-
         seeds = range(FIRST_SEED, FIRST_SEED + SIMULATED_RUNS[part])
         data = f"the simulated kitchen, seeds {seeds[0]} to {seeds[-1]}"
         return [simulate(seed) for seed in seeds], Origin(data, "Apache-2.0", command)
@@ -49,16 +48,6 @@ def training_data(part: str, breakfast: Path | None) -> tuple[Sequence[Recording
     if not dataset.name.startswith("Breakfast"):
         raise InputError(f"{breakfast} is not Breakfast, and other data may not be fit to ship")
     return dataset.train, Origin(dataset.name, dataset.terms, f"{command} --breakfast FOLDER")
-
-
-def replace_part(folder: Path, part: str, entry: Entry, endings: Mapping[str, float]) -> None:
-    # The parent is locked, since the folder itself is swapped for a new one.
-    lock = os.open(folder.parent, os.O_RDONLY)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        save_model(folder, *beside_kept(folder, {part: entry}, endings), replace=True)
-    finally:
-        os.close(lock)
 
 
 def main() -> None:
@@ -83,7 +72,8 @@ def main() -> None:
         for part, (recordings, origin) in jobs.items():
             (trained,) = train_parts(recordings, OPTIONS[part], origin, only=[part])
             assert isinstance(trained, Trained)
-            replace_part(SHIPPED, part, trained.entry, learn_endings(recordings))
+            parts, endings = beside_kept(SHIPPED, {part: trained.entry}, learn_endings(recordings))
+            save_model(SHIPPED, parts, endings, replace=True)
             size_mb = (SHIPPED / f"{part}.safetensors").stat().st_size / 1e6
             print(f"{part} ({size_mb:.2f} MB): {trained.entry.card['verdict']}")
     except InputError as error:

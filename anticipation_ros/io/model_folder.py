@@ -95,9 +95,8 @@ class ModelFolder:
         return Entry(Stored(about["method"], about["config"], weights), about["card"])
 
     def _restore(self, part: str, device: str) -> Any:
-        resolve_device(
-            device, gains_from_gpu=False
-        )  # An absent GPU is named even with no such part.
+        # An absent GPU is named even with no such part.
+        resolve_device(device, gains_from_gpu=False)
         if part not in self.parts:
             return None
         restore: Callable[[Stored, str], Any]
