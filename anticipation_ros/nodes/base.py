@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import time
 import traceback
 from collections.abc import Callable
@@ -83,6 +84,7 @@ class StageNode(LifecycleNode):
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
         self.stage = None
+        gc.unfreeze()  # Or a model that `spin` froze would never be collected.
         return self._attempt(self._disconnect)
 
     def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:

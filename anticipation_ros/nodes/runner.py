@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -70,6 +71,9 @@ def executing(*nodes: Node) -> Iterator[SingleThreadedExecutor]:
 
 def spin(nodes: Sequence[Node]) -> None:
     """Spin until a signal. Each node has a thread, so a slow backbone holds up no other node."""
+    # A full collection would walk every library and model, and hold a frame up by 15 ms or more.
+    gc.collect()
+    gc.freeze()
     with ThreadPoolExecutor(len(nodes)) as threads, stop_requests() as stop:
         workers = [threads.submit(_spin, node, stop) for node in nodes[1:]]
         _spin(nodes[0], stop)
