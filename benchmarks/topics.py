@@ -1,7 +1,8 @@
-"""The live nodes: latency beside bare relays, and the whole graph's load with a camera."""
+"""The live nodes: latency beside bare relays, the load with a camera, and the time to exit."""
 
 from __future__ import annotations
 
+import signal
 import sys
 import tempfile
 import time
@@ -33,8 +34,11 @@ def run() -> Iterator[Row]:
         folder = Path(name)
         with live_graph(folder) as graph:
             yield from _latency(graph, with_segmenter(folder / "features", "features"), folder)
+        camera = with_segmenter(folder / "camera", "images", runs=3)
         with live_graph(folder) as graph:
-            yield from _load(graph, with_segmenter(folder / "camera", "images", runs=3))
+            yield from _load(graph, camera)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            yield _exit(folder, camera, number)
 
 
 def _latency(graph: Graph, model: Path, folder: Path) -> Iterator[Row]:
@@ -50,7 +54,14 @@ def _latency(graph: Graph, model: Path, folder: Path) -> Iterator[Row]:
     )
     frames = list(islice(chain.from_iterable(each.features() for each in runs), _FRAMES))
     pipeline = loaded.pipeline()
-    outputs = [output for frame in frames for output in pipeline.push(frame)]
+    outputs, costs_s = [], []
+    for frame in frames:
+        start_s = time.thread_time()
+        outputs += pipeline.push(frame)
+        costs_s.append(time.thread_time() - start_s)
+    for percent in (50, 99):
+        work = f"Feature in to forecast out without ROS, CPU time, percentile {percent}"
+        yield Row(work, 1e3 * np.percentile(costs_s[20:], percent), "ms")
     hops = (topics.FRAME_FEATURES, topics.OBSERVED_ACTIVITIES, topics.FUTURE_ACTIVITIES)
     for source, target in pairwise(hops):
         sizes = sorted((serialize(o) for o in outputs[::5] if isinstance(o, target.value)), key=len)
@@ -98,13 +109,17 @@ def _latency(graph: Graph, model: Path, folder: Path) -> Iterator[Row]:
         )
 
 
+def _camera_and_tracks(seconds: float) -> list[messages.Value]:
+    recording = kitchen.simulate(5, size=(640, 480), camera_hz=30, tracks_hz=30)
+    end_ns = recording.origin_ns + api.to_ns(seconds)
+    return list(takewhile(lambda value: value.stamp_ns < end_ns, kitchen.inputs(recording)))
+
+
 def _load(graph: Graph, model: Path) -> Iterator[Row]:
     process = psutil.Process(graph.start(cli_command("run", "--model", model)).pid)
     histories = graph.listen(topics.OBSERVED_ACTIVITIES)
     graph.until(lambda: histories)
-    recording = kitchen.simulate(5, size=(640, 480), camera_hz=30, tracks_hz=30)
-    end_ns = recording.origin_ns + api.to_ns(_LOAD_S)
-    values = list(takewhile(lambda value: value.stamp_ns < end_ns, kitchen.inputs(recording)))
+    values = _camera_and_tracks(_LOAD_S)
     graph.play(values[:200])
     histories.clear()
     busy_s, start_s = sum(process.cpu_times()[:2]), time.monotonic()
@@ -123,3 +138,21 @@ def _load(graph: Graph, model: Path) -> Iterator[Row]:
     )
     yield Row("The whole graph with that camera and tracks at 30 Hz", cores, "cores", 1.5)
     yield Row("Its memory, in one process", process.memory_info().rss / 1e6, "MB", 600)
+
+
+def _exit(folder: Path, model: Path, number: signal.Signals) -> Row:
+    """The signal comes amid input, to the nodes in one process and then in three."""
+    waits_s = []
+    together = [cli_command("run", "--model", model)]
+    for commands in (together, [node_command(name, model=model) for name in NODES]):
+        with live_graph(folder) as graph:
+            processes = [graph.start(command) for command in commands]
+            graph.until(lambda: all(f"{name}: status" in graph.diagnostics for name in NODES))
+            graph.play(_camera_and_tracks(2))
+            start_s = time.monotonic()
+            for process in processes:
+                process.send_signal(number)
+            assert not any(process.wait(30) for process in processes)
+            waits_s.append(time.monotonic() - start_s)
+    note = "{:.2f} s in one process, {:.2f} s in three".format(*waits_s)
+    return Row(f"From {number.name} until the nodes have exited", max(waits_s), "s", 2, note=note)
