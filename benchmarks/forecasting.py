@@ -57,10 +57,11 @@ def run() -> Iterator[Row]:
     yield _going_on(model)
     yield _beside_paper(forecaster, few)
     doubting = anew(lambda steps: model.forecast(steps, recognised=True), BREAKFASTS)
-    yield in_b("The full forecast for a new recognised history", doubting)
+    yield in_b("The full forecast for a new recognised history", doubting, 3)
     yield in_b(
         "The full forecast for a new belief of 8 accounts",
         anew(lambda steps: model.forecast(_belief(steps)), BREAKFASTS),
+        3,
     )
 
     salad = [("cut_fruit", 20.0), ("put_fruit2bowl", 4.0)]

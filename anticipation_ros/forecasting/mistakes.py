@@ -108,17 +108,16 @@ class Precedents:
         ]
         fits = np.sum(explained, axis=0)  # (moments, A)
         run, tempo = (self._durations_s[:, None] > time_s * _TEMPOS).nonzero()
-        times_s = self._origins_s[run, None] + time_s * _TEMPOS[tempo, None] * np.append(
-            _MOMENTS, 1
-        )
+        offsets_s = np.outer(time_s * _TEMPOS, np.append(_MOMENTS, 1))  # The last is the present.
+        times_s = offsets_s.take(tempo, 0) + self._origins_s[run, None]
         # Unlike `searchsorted`, `interp` begins each search where the last ended, which is near.
         segments = np.interp(times_s, self._starts_s, np.arange(len(self._starts_s))).astype(int)
-        cells = self._activities[segments[:, :-1]] + np.arange(0, fits.size, fits.shape[1])
-        scores = fits.take(cells).mean(1)
+        activities = self._activities.take(segments)
+        scores = sum(map(np.take, fits, activities.T), np.zeros(len(run))) / len(fits)
 
         uniform = numbers(seed, MAX_SEGMENTS, len(trust))[0]
         # In order of the activity under way, so that a small change of weights moves few draws far.
-        order = self._activities[segments[:, -1]].astype(np.int16).argsort(kind="stable")
+        order = activities[:, -1].astype(np.int16).argsort(kind="stable")
         chosen = np.zeros(len(trust), int)
         for level in np.unique(trust):
             masses = np.exp(level * (scores[order] - scores.max())).cumsum()

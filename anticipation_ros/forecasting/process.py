@@ -140,9 +140,8 @@ class Process:
         outputs = network.length_outputs(self.weights, code, features, activity)
         log_s, spread = self.norms
         # By columns, or each operation on the mixture would loop over rows of two numbers.
-        return Mixture.of(
-            np.asfortranarray(outputs), log_s[activity], spread[activity], self._width
-        )
+        outputs = np.asfortranarray(outputs)
+        return Mixture.of(outputs, log_s[activity], spread[activity], self._width)
 
 
 def _let_resume(masses: Floats, pasts: Pasts, stated: Bools) -> None:

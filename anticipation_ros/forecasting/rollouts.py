@@ -148,7 +148,7 @@ class Digest:
         timelines = map(
             Timeline,
             np.minimum(np.bincount(self._stands_for, weights), 1).tolist(),
-            (begun & ~real).any(axis=1).tolist(),
+            np.any(begun & ~real, axis=1).tolist(),
             [tuple(islice(segments, count)) for count in real.sum(axis=1).tolist()],
         )
         return tuple(sorted(timelines, key=attrgetter("weight"), reverse=True))
