@@ -25,6 +25,7 @@ CHAINS = {
     "trusted": "Ours, best guess taken as true",
     "guess": "Ours, best guess known to be one",
     "belief": "Ours, the whole belief",
+    "truth": "Our forecaster on true labels",
 }
 _SOURCES = ("forecasting/*.py", "training/forecaster*.py", "evaluation/chain.py")
 
@@ -59,6 +60,7 @@ def _score(fold: Fold, device: str) -> Arrays:
                 ("trusted", ours, History.of(span[:2] for span in guess)),
                 ("guess", ours, History((Account(1.0, guess),))),
                 ("belief", ours, belief),
+                ("truth", ours, History.of((s.activity, s.duration_s) for s in cut.observed)),
             ):
                 scores = cut.published(forecaster.forecast(history, sampling, fold.seed))
                 for name, sums in scores.items():

@@ -65,10 +65,14 @@ class Priors(NamedTuple):
         arriving = np.array([leaving[1] @ self.order, leaving[0]])
         return Flow(leaving, arriving, mass - leaving + arriving)
 
-    def heard(self, prior: Floats, probabilities: Floats, elapsed_s: float) -> Floats:
-        """Weigh the mass by a network's probabilities, (activities,), none of which is 0."""
+    def heard(self, prior: Floats, probabilities: Floats, elapsed_s: float, trust: float) -> Floats:
+        """Weigh the mass by a network's probabilities, (activities,), none of which is 0.
+
+        A network that is trusted less than 1 leaves more pasts open.
+        """
+        looks = min(1.0, trust) * min(1.0, _EVIDENCE_PER_S * elapsed_s)
         # Half of the prior is divided out: all of it would favour what the network seldom saw.
-        evidence = (probabilities / np.sqrt(self.shares)) ** min(1.0, _EVIDENCE_PER_S * elapsed_s)
+        evidence = (probabilities / np.sqrt(self.shares)) ** looks
         mass = prior * evidence + 1e-30
         return np.asarray(mass / mass.sum())
 

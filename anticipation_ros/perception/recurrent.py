@@ -129,7 +129,7 @@ class RecurrentDecoder:
             flow = model.priors.flow(self._mass, elapsed_s)
             self._pasts.follow(flow, now_s - elapsed_s / 2)
             prior = flow.prior
-        self._mass = model.priors.heard(prior, network, elapsed_s)
+        self._mass = model.priors.heard(prior, network, elapsed_s, model.calibration.network_weight)
         probabilities = model.calibration.pooled(network, self._mass[0] + self._mass[1])
         # One frame after a gap is still one frame: it earns no more than two periods' lead.
         activity = self._announcer.step(probabilities, min(elapsed_s, 2 / model.rate_hz))

@@ -33,11 +33,12 @@ from anticipation_ros.training.segmenter_network import (
 
 _MEMBERS = 3
 _HABIT_SHARE = 0.95  # It is used if held-out people gain by it.
+_FEATURES_HABIT_SHARE = 0.5  # Features may flatter held-out people, who then cannot choose.
 _PATIENCES_S = (0.1, 0.2, 0.35, 0.5)
 _EDIT_WORTH = 0.2  # A point of edit score, in points of accuracy.
 # Held-out accuracy within this range raises the suspicion that features flatter from 0 to 1.
 _SUSPICIOUS = (0.7, 0.9)
-_FLATTERY = 0.7  # The level of hardship that then stands for a new person.
+_FLATTERY = 0.85  # The level of hardship that then stands for a new person.
 _FRAMES_TUNED = 25_000
 
 
@@ -84,8 +85,9 @@ def fit_default(
         return _Member(train_lstm(data, len(activities), device), priors, data, habit)
 
     held_out: list[tuple[Example, _Member]] = []
-    # Features may flatter held-out people, who then cannot tell whether the habit helps.
-    shares = [_HABIT_SHARE, 0.0] if source != "features" and lessons.folds else [0.0]
+    shares = [_HABIT_SHARE, 0.0] if lessons.folds else [0.0]
+    if source == "features":
+        shares = [_FEATURES_HABIT_SHARE]
     for kept, held in lessons.folds:
         blind = {share: member(kept, share) for share in shares}
         tried = {share: [(example, blind[share]) for example in held] for share in shares}
@@ -133,20 +135,15 @@ def _calibrate(
     rate_hz: float,
     rng: np.random.Generator,
 ) -> Calibration:
-    heard, frames = [], 0
+    tuned, frames = [], 0
     for index in rng.permutation(len(held_out)).tolist():
         if frames < _FRAMES_TUNED:
-            example, member = held_out[index]
-            heard.append(_hear(example, member, 1 / rate_hz))
-            frames += len(heard[-1].labels)
-    network, filtered, labels = map(np.concatenate, zip(*(h[:3] for h in heard), strict=True))
-
-    def log_loss(weights: Floats) -> float:
-        pooled = Calibration(*weights).pooled(network, filtered)
-        return float(-np.log(pooled[np.arange(len(labels)), labels] + 1e-12).mean())
-
-    fit = minimize(log_loss, (0.8, 0.1), bounds=((0.1, 1.2), (0, 0.5)), options={"ftol": 1e-4})
-    calibration = Calibration(*fit.x.tolist())
+            tuned.append(held_out[index])
+            frames += len(tuned[-1][0].labels)
+    calibration = Calibration()
+    for _ in range(2):  # The filter trusts the network as far as the first round found it to.
+        heard = [_hear(*pair, 1 / rate_hz, calibration.network_weight) for pair in tuned]
+        calibration = _fit_weights(heard)
     pooled = [calibration.pooled(h.network, h.filtered) for h in heard]
     background = background_among(activities)
 
@@ -162,11 +159,22 @@ def _calibrate(
     return calibration._replace(patience_s=max(_PATIENCES_S, key=worth))
 
 
-def _hear(example: Example, member: _Member, period_s: float) -> _Heard:
+def _fit_weights(heard: Sequence[_Heard]) -> Calibration:
+    network, filtered, labels = map(np.concatenate, zip(*(h[:3] for h in heard), strict=True))
+
+    def log_loss(weights: Floats) -> float:
+        pooled = Calibration(*weights).pooled(network, filtered)
+        return float(-np.log(pooled[np.arange(len(labels)), labels] + 1e-12).mean())
+
+    fit = minimize(log_loss, (0.8, 0.1), bounds=((0.1, 1.2), (0, 0.5)), options={"ftol": 1e-4})
+    return Calibration(*fit.x.tolist())
+
+
+def _hear(example: Example, member: _Member, period_s: float, trust: float) -> _Heard:
     priors = member.priors
     network = member.probabilities(example).astype(float) + LEAST_PROBABILITY
     mass, filtered = priors.anywhere(), []
     for probabilities in network:
-        mass = priors.heard(priors.flow(mass, period_s).prior, probabilities, period_s)
+        mass = priors.heard(priors.flow(mass, period_s).prior, probabilities, period_s, trust)
         filtered.append(mass.sum(axis=0))
     return _Heard(network, np.array(filtered), example.labels, priors.order)

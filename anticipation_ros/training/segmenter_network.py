@@ -38,7 +38,7 @@ class Hardship(NamedTuple):
 
 
 # A user's own network was often trained on the same recordings, and then flatters them.
-FEATURES = Hardship(fade=0.55, drift=1.6, jitter=0.1, dropout=0.0)
+FEATURES = Hardship(fade=0.55, drift=3.2, jitter=0.1, dropout=0.0)
 SENSORS = Hardship(fade=0.0, drift=0.3, jitter=0.5, dropout=0.3)
 
 

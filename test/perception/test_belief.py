@@ -13,12 +13,12 @@ NAMES = ("a", "b", "c")
 PRIORS = Priors.fit([script([("a", 5), ("b", 5), ("c", 5)])] * 5, NAMES)
 
 
-def followed(rows, step_s=0.5):
+def followed(rows, step_s=0.5, trust=1.0):
     pasts, mass = Pasts(NAMES, PRIORS.order), PRIORS.anywhere()
     for index, row in enumerate(rows, 1):
         flow = PRIORS.flow(mass, step_s)
         pasts.follow(flow, index * step_s)
-        mass = PRIORS.heard(flow.prior, np.array(row), step_s)
+        mass = PRIORS.heard(flow.prior, np.array(row), step_s, trust)
     return pasts, pasts.accounts(mass, mass.sum(axis=0), len(rows) * step_s)
 
 
@@ -40,6 +40,15 @@ def test_the_usual_order_decides_what_the_frames_leave_open():
 def test_doubt_about_the_past_outlives_a_sure_present():
     _, accounts = followed([(0.5, 0.01, 0.5)] * 6 + [(1 / 3,) * 3] * 20 + [sure(1)] * 10)
     assert len({tuple(span.activity for span in a.spans) for a in accounts}) > 2
+
+
+def test_a_network_that_is_trusted_less_leaves_more_pasts_open():
+    rows = [(0.8, 0.1, 0.1)] * 10 + [(0.1, 0.8, 0.1)] * 10 + [(0.1, 0.1, 0.8)] * 10
+    orders = [
+        {tuple(span.activity for span in a.spans) for a in followed(rows, trust=trust)[1]}
+        for trust in (1.0, 0.1)
+    ]
+    assert len(orders[0]) < len(orders[1])
 
 
 def test_an_endless_session_keeps_its_newest_spans_in_bounded_memory():

@@ -7,9 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from platformdirs import user_cache_path
-
-from anticipation_ros.cli.options import add_shared, natural, print_json
+from anticipation_ros.cli.options import add_shared, print_json
+from anticipation_ros.cli.reproductions import add_fold_arguments
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.io.datasets import load_dataset
 
@@ -39,16 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_split_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", type=Path, help="a data set that has splits/")
-    parser.add_argument(
-        "--splits", type=natural, nargs="+", metavar="K", help="only these (default: all)"
-    )
-    parser.add_argument(
-        "--cache",
-        type=Path,
-        metavar="DIR",
-        default=user_cache_path("anticipation_ros") / "folds",
-        help="where finished folds are kept (default: %(default)s)",
-    )
+    add_fold_arguments(parser)
     add_shared(parser, "--fps", "--seed", "--device", "--json")
 
 
