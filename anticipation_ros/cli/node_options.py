@@ -65,7 +65,6 @@ def _check_parameters(file: Path) -> None:
 
     if not file.is_file():
         raise InputError(f"{file}: there is no such parameter file")
-    _, notes = read_settings(file, None)
+    _, notes = read_settings(file, None, for_bags=False)
     for note in notes:
-        if "did you mean" in note:  # The others concern only `evaluate`.
-            print(f"Note: {note}.", file=sys.stderr)
+        print(f"Note: {note}.", file=sys.stderr)

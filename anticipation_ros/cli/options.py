@@ -59,7 +59,7 @@ _SHARED: dict[str, dict[str, Any]] = {
         "action": "append",
         "default": [],
         "metavar": "FROM:=TO",
-        "help": "read the bag's topic FROM as our topic TO; may be repeated",
+        "help": "read the bag's topic FROM as our topic TO, or rename a keypoint; may be repeated",
     },
     "--fps": {"type": positive, "metavar": "N", "help": "the frame rate of files that hold none"},
     "--split": {"type": natural, "metavar": "K", "help": "use split K of a data set"},

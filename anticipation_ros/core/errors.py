@@ -16,7 +16,7 @@ class UnreadableError(InputError):
     """A recording that turns out damaged while it is being read."""
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
+def suggestion(name: str, known: Iterable[str], least_likeness: float = 0.6) -> str:
     """Return a clause that proposes the known name nearest to a misspelt one, or nothing."""
-    nearest = get_close_matches(name[:100].lower(), list(known), n=1)
+    nearest = get_close_matches(name[:100].lower(), list(known), n=1, cutoff=least_likeness)
     return f" (did you mean {nearest[0]!r}?)" if nearest else ""

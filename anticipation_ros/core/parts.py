@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, Protocol
 
 from numpy.typing import NDArray
@@ -78,6 +79,9 @@ class InteractionSession(Protocol):
 
         The outlook is DEGRADED, with NaN probabilities, if the scene is unfamiliar or shows nobody.
         """
+
+    def steps(self, scenes: Iterable[Scene]) -> list[Outlook]:
+        """Take several scenes, for less work. Each outlook is that of `step`, and as causal."""
 
 
 class InteractionModel(Part, Protocol):

@@ -42,7 +42,7 @@ class _Scout(InteractionStage):
 
     def __init__(self, model: InteractionModel, settings: InteractionSettings) -> None:
         super().__init__(_Standing(model), settings)
-        self._noted: list[tuple[Any, Scene]] = []
+        self._noted: list[tuple[InteractionSession, Scene]] = []
 
     def answers(self) -> Iterator[Outlook]:
         noted, self._noted = self._noted, []
@@ -82,6 +82,9 @@ class Ahead(_Standing):
         outlook = self._ready.popleft()
         assert outlook.stamp_ns == scene.stamp_ns
         return outlook
+
+    def steps(self, scenes: Iterable[Scene]) -> list[Outlook]:
+        return list(map(self.step, scenes))
 
 
 def _stretches(items: Iterable[tuple[int, Any]]) -> Iterator[list[tuple[int, Any]]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -13,19 +14,32 @@ from anticipation_ros.core.errors import InputError, suggestion
 from anticipation_ros.pipeline.settings import PipelineSettings
 
 
-def read_settings(path: Path | None, seed: int | None) -> tuple[PipelineSettings, list[str]]:
-    """Return the settings, and a note on each parameter that seems misspelt. `seed` wins."""
+class _Loader(yaml.SafeLoader):
+    """Reads 1e2 as a number, as ROS does and YAML 1.1 does not."""
+
+
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
+)
+
+
+def read_settings(
+    path: Path | None, seed: int | None, *, for_bags: bool = True
+) -> tuple[PipelineSettings, list[str]]:
+    """Return the settings, and a note on each name that seems misspelt. `seed` wins."""
     stages: dict[str, Any] = PipelineSettings()._asdict()
     notes = []
     if path:
         try:
-            sections = list(_sections(yaml.safe_load(path.read_bytes()), ""))
+            sections = list(_sections(yaml.load(path.read_bytes(), _Loader), ""))
         except (yaml.YAMLError, RecursionError) as error:
             raise InputError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
         if not sections:
             raise InputError(f"{path} is no parameter file: it has no ros__parameters")
         for node, parameters in sections:
             names = [name for name in stages if node in (name, "*", "**")]
+            if not names and (hint := suggestion(node, stages)):
+                notes.append(f"{node} in {path.name} is none of the three nodes{hint}")
             known = {field for name in names for field in vars(stages[name])}
             for name in names:
                 given = {k: v for k, v in parameters.items() if k in vars(stages[name])}
@@ -39,7 +53,7 @@ def read_settings(path: Path | None, seed: int | None) -> tuple[PipelineSettings
                 for key in map(str, parameters)
                 if key not in known and (hint := suggestion(key, known))
             ]
-        if any(parameters.get("keypoint_names") for _, parameters in sections):
+        if for_bags and any(parameters.get("keypoint_names") for _, parameters in sections):
             notes.append(f"keypoint_names in {path.name} is not used: bags take each by --remap")
     if seed is not None:
         stages = {name: replace(settings, seed=seed) for name, settings in stages.items()}

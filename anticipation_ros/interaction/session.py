@@ -79,7 +79,6 @@ class Session:
         return self.steps([scene])[0]
 
     def steps(self, scenes: Iterable[Scene]) -> list[Outlook]:
-        """Take several scenes, for less work. Each outlook is that of `step`, and as causal."""
         return [outlook for batch in self._batches(scenes) for outlook in self._answer(batch)]
 
     def _batches(self, scenes: Iterable[Scene]) -> Iterator[list[_Glance]]:

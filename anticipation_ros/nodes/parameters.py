@@ -11,7 +11,7 @@ from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescri
 from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 
-from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.errors import InputError, suggestion
 from anticipation_ros.core.parts import DEVICES
 from anticipation_ros.core.settings import Settings, setting
 
@@ -41,6 +41,16 @@ def declare(node: Node, kind: type[Settings]) -> None:
             node.declare_parameter(name, default, descriptor)
         except ParameterException as error:
             raise InputError(error.args[0].split("Reason: ")[-1]) from None
+
+
+def warn_of_slips(node: Node) -> None:
+    """ROS passes over a misspelt parameter in silence."""
+    declared = node.get_parameters_by_prefix("")
+    for name in node._parameter_overrides:  # rclpy has no public way to these.
+        # A section for all nodes may hold others' parameters, and QoS is declared on activation.
+        plain = name not in declared and "." not in name
+        if plain and (hint := suggestion(name, declared, least_likeness=0.8)):
+            node.get_logger().warning(f"the parameter {name} is not used{hint}")
 
 
 @contextmanager

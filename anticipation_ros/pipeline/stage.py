@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -20,6 +21,7 @@ R = TypeVar("R")
 S = TypeVar("S", bound=StageSettings)
 
 
+@lru_cache(16)  # It is asked for at every forecast.
 def session_seed(seed: int, session_start_ns: int) -> int:
     return int(np.random.SeedSequence([seed, abs(session_start_ns)]).generate_state(1)[0])
 

@@ -142,7 +142,7 @@ def _calibrate(
             frames += len(tuned[-1][0].labels)
     calibration = Calibration()
     for _ in range(2):  # The filter trusts the network as far as the first round found it to.
-        heard = [_hear(*pair, 1 / rate_hz, calibration.network_weight) for pair in tuned]
+        heard = [_hear(e, m, 1 / rate_hz, calibration.network_weight) for e, m in tuned]
         calibration = _fit_weights(heard)
     pooled = [calibration.pooled(h.network, h.filtered) for h in heard]
     background = background_among(activities)

@@ -24,6 +24,14 @@ def test_a_section_sets_its_own_node_and_the_seed_option_wins(tmp_path):
     assert read_settings(file, 0)[0].forecast.seed == 0
 
 
+def test_a_misspelt_node_is_pointed_out_and_numbers_are_read_as_ros_reads_them(tmp_path):
+    (tmp_path / "p.yaml").write_text(
+        "forcast: {ros__parameters: {rollouts: 9}}\nforecast: {ros__parameters: {horizon_s: 1e2}}"
+    )
+    settings, (note,) = read_settings(tmp_path / "p.yaml", None)
+    assert "did you mean 'forecast'" in note and settings.forecast.horizon_s == 100
+
+
 def test_renamed_keypoints_are_not_passed_over_in_silence(tmp_path):
     (tmp_path / "p.yaml").write_text("interaction: {ros__parameters: {keypoint_names: nose:=head}}")
     (note,) = read_settings(tmp_path / "p.yaml", None)[1]

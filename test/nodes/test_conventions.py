@@ -95,6 +95,15 @@ def test_a_transition_that_does_not_apply_is_refused_and_the_node_goes_on(graph)
     assert state.id == State.PRIMARY_STATE_ACTIVE
 
 
+def test_a_node_warns_of_a_misspelt_parameter_and_not_of_another_nodes(graph):
+    others = {"over_s": 9.0, "hold_s": 1.0, "use_segmenter": "true", "enabled": "true"}
+    node = graph.start(node_command("forecast", horizon=45.0, **others))
+    forecasts = graph.listen()
+    graph.until(lambda: len(forecasts) > 1)
+    assert "horizon is not used (did you mean 'horizon_s'?)" in node.output
+    assert node.output.count("is not used") == 1
+
+
 def test_simulated_time_without_a_clock_is_not_silent(graph):
     node = graph.start(node_command("forecast", use_sim_time="true"))
     forecasts = graph.listen()
