@@ -21,6 +21,7 @@ from anticipation_ros.perception.images import PICTURE_SIZE
 
 _IMAGENET = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
 _WARM_UP_PASSES = 3
+_UNREAD = {"pooler", "mask_token", "num_batches_tracked"}  # No grid depends on these.
 
 
 class Backbone:
@@ -127,11 +128,12 @@ def _pretrained(name: str) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         config |= {key: config[key][:3] for key in ("depths", "hidden_sizes")}
     unused = ("id2label", "label2id", "stage_names", "out_features", "out_indices")
     config = {k: v for k, v in config.items() if k not in unused and not k.startswith("_")}
-    network = transformers.AutoModel.from_pretrained(
+    network, loading = transformers.AutoModel.from_pretrained(
         name,
         config=transformers.AutoConfig.for_model(**config),
         use_safetensors=True,
         trust_remote_code=False,
+        output_loading_info=True,
     )
     if network.main_input_name != "pixel_values":
         raise ValueError("it is no image model")
@@ -145,6 +147,11 @@ def _pretrained(name: str) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
     size = list(PICTURE_SIZE[::-1]) if convolutional else [_side(config)] * 2
     scaling = {key: settings.get(key) or default for key, default in _IMAGENET.items()}
     weights = {key: value.float().numpy() for key, value in network.state_dict().items()}
+    # `transformers` draws what the checkpoint lacks at random, such as a ViT classifier's pooler.
+    for key in sorted(loading["missing_keys"]):
+        if _UNREAD.isdisjoint(key.split(".")):
+            raise ValueError(f"its weights lack {key}")
+        weights[key] = np.zeros_like(weights[key])
     return {"name": name, "network": config, "size": size, **scaling}, weights
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from safetensors.torch import load_file, save_file
 
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.perception.backbone import Backbone, build_network
@@ -57,6 +58,20 @@ def test_the_grid_is_that_of_the_plain_network(tmp_path):
     plain = build_network(backbone.config, backbone.weights)(pixels).last_hidden_state
     expected = torch.nn.functional.adaptive_avg_pool2d(plain, (6, 8)).flatten(2).transpose(1, 2)
     np.testing.assert_allclose(backbone.grids(PICTURES), expected, rtol=2e-3, atol=1e-3)
+
+
+def test_a_classifier_without_a_pooler_loads_the_same_each_time(tmp_path):
+    config = transformers.AutoConfig.for_model("vit", **SMALL["vit"])
+    transformers.AutoModelForImageClassification.from_config(config).save_pretrained(tmp_path)
+    first, second = (Backbone.load(str(tmp_path), "cpu") for _ in range(2))
+    assert first.digest() == second.digest()
+
+
+def test_weights_under_other_names_are_not_replaced_by_random_ones(tmp_path):
+    folder, file = saved(tmp_path, "resnet"), tmp_path / "model.safetensors"
+    save_file({f"module.{key}": value.clone() for key, value in load_file(file).items()}, file)
+    with pytest.raises(InputError, match="its weights lack embedder"):
+        Backbone.load(folder, "cpu")
 
 
 def test_a_folder_without_a_model_is_named(tmp_path):
