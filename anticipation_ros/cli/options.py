@@ -82,11 +82,10 @@ def add_shared(parser: argparse.ArgumentParser, *names: str) -> None:
 
 def with_bags_inside(paths: Iterable[Path]) -> Iterator[Path]:
     """Yield the paths, but for a folder of bags, each of its bags."""
-    from anticipation_ros.io.bags.files import holds_storage
+    from anticipation_ros.io.bags.files import bags_in
 
     for path in paths:
-        inside = () if holds_storage(path) else filter(holds_storage, path.glob("[!.]*"))
-        yield from sorted(inside) or [path]
+        yield from bags_in(path) or [path]
 
 
 def print_json(value: Any) -> None:

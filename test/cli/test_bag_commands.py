@@ -150,3 +150,22 @@ def test_a_folder_of_bags_stands_for_each_of_them(tmp_path, run):
     run("export", tmp_path / "bags", "--out", tmp_path / "videos")
     assert sorted(file.stem for file in (tmp_path / "videos").iterdir()) == ["monday", "tuesday"]
     assert "videos is no bag" in run("check", tmp_path / "videos", code=2)
+
+
+@pytest.mark.parametrize(
+    ("names", "bags"),
+    [
+        (["monday.mcap", "tuesday.mcap"], 2),
+        (["run_1.mcap", "run_2.mcap"], 2),
+        (["monday.mcap", "tuesday/tuesday_0.mcap"], 2),
+        (["renamed_0.mcap", "renamed_1.mcap"], 1),
+        (["bags_1.mcap", "bags_2.mcap"], 1),
+    ],
+)
+def test_bags_of_one_file_are_told_from_the_files_of_one_bag(tmp_path, run, names, bags):
+    bag_of(tmp_path / "source", [grey(0, 0), grey(1, 0)])
+    (source,) = (tmp_path / "source").glob("*.mcap")
+    for file in (tmp_path / "bags" / name for name in names):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(source.read_bytes())
+    assert run("check", tmp_path / "bags").count(f"{4 // bags} messages") == bags

@@ -35,6 +35,21 @@ def is_bag(path: Path) -> bool:
     return _pieces(_found(path)[0]) == (path.resolve().name, 0)
 
 
+def bags_in(path: Path) -> list[Path]:
+    """Return the bags in a folder of bags, and none for anything else."""
+    if is_bag(path):
+        return []
+    inside = sorted(filter(holds_storage, path.glob("[!.]*")))
+    if any(each.is_dir() for each in inside):
+        return inside
+    pieces = [_pieces(file) for file in _found(path)]
+    names = {name for name, _ in pieces}
+    # A bag that has lost its metadata may have been renamed, or have lost its first file too.
+    if len(names) == 1 and (len(pieces) == 1 or pieces[0][1] == 0 or path.resolve().name in names):
+        return []
+    return _found(path)
+
+
 def storage_files(path: Path) -> tuple[list[Path], list[str]]:
     """Return a bag's storage files in order, and the names of those that it lists but lacks."""
     if path.name == METADATA and path.is_file():
