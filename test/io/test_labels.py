@@ -138,6 +138,15 @@ def test_a_recording_of_one_row_is_not_taken_for_a_slip(file, row):
     assert len(recordings(path)) == 2
 
 
+@pytest.mark.parametrize(
+    ("usual", "lone", "person"),
+    [("coffee-a", "coffee-b", "tom"), ("coffee a", "coffee b", ""), ("tea_tom", "tea_tim", "tim")],
+)
+def test_a_sibling_or_another_persons_recording_is_no_slip(file, usual, lone, person):
+    rows = f"{usual},5,9,take_cup,tom\n{usual},9,12,stir,tom\n{lone},0,4,stir,{person}\n"
+    assert len(recordings(file("recording,start,end,activity,person\n" + rows))) == 2
+
+
 def test_a_models_spelling_wins_and_shows_a_slip(file):
     known = ("SIL", "take_cup")
     assert read_label_file(file("sil\nTAKE CUP\n"), 1, known) == (("SIL", 0, 1), ("take_cup", 1, 1))

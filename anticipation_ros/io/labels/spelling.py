@@ -89,13 +89,14 @@ def _check_recordings(rows: Sequence[Row]) -> None:
     by_name = defaultdict(list)
     for row in rows:
         by_name[row.recording].append(row)
+    words = {name: _folded(name).replace("-", "_") for name in by_name}
     several = {name: own for name, own in by_name.items() if len(own) > 1}
     for lone in (own[0] for own in by_name.values() if len(own) == 1):
         for name, own in several.items():
             if (
                 own[0].place.file == lone.place.file
-                and _one_slip_apart(lone.recording.casefold(), name.casefold())
-                and not any(_overlap(lone, row) for row in own)
+                and _one_slip_apart(words[lone.recording], words[name])
+                and not any(_clash(lone, row) for row in own)
             ):
                 raise lone.place.error(
                     f"the recording {lone.recording!r} looks like a misspelling of {name!r}: "
@@ -103,7 +104,10 @@ def _check_recordings(rows: Sequence[Row]) -> None:
                 )
 
 
-def _overlap(a: Row, b: Row) -> bool:
+def _clash(a: Row, b: Row) -> bool:
+    """Say whether two rows cannot be of one recording."""
+    if a.person and b.person and a.person != b.person:
+        return True
     return a.entity == b.entity and min(a.end_s, b.end_s) > max(a.start_s, b.start_s)
 
 
