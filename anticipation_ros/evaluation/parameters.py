@@ -15,12 +15,15 @@ from anticipation_ros.pipeline.settings import PipelineSettings
 
 
 class _Loader(yaml.SafeLoader):
-    """Reads 1e2 as a number, as ROS does and YAML 1.1 does not."""
+    """Reads 1e2 as a number, and y and n as booleans, as ROS does and PyYAML does not."""
+
+    bool_values = yaml.SafeLoader.bool_values | {"y": True, "n": False}
 
 
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
 )
+_Loader.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile(r"[yYnN]$"), "yYnN")
 
 
 def read_settings(
@@ -33,8 +36,10 @@ def read_settings(
         try:
             sections = list(_sections(yaml.load(path.read_bytes(), _Loader), ""))
         except (yaml.YAMLError, RecursionError) as error:
-            raise InputError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
-        if not sections:
+            if for_bags:
+                raise InputError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
+            sections = []  # ROS judges the nodes' file, and allows more, such as tabs.
+        if for_bags and not sections:
             raise InputError(f"{path} is no parameter file: it has no ros__parameters")
         for node, parameters in sections:
             names = [name for name in stages if node in (name, "*", "**")]

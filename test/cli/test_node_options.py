@@ -31,3 +31,16 @@ def test_the_nodes_own_parameters_pass_without_a_word(tmp_path, capsys, line):
 def test_a_bad_value_is_named_with_its_file(tmp_path):
     with pytest.raises(InputError, match=r"mine\.yaml: horizon_s must be between"):
         options_for(parameter_file(tmp_path, "horizon_s: -4.0"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Nothing differs yet.\n",
+        "interaction:\n  ros__parameters:\n    enabled: n\n",
+        "forecast:\n  ros__parameters:\n    horizon_s: 60.0\t# A minute.\n",
+    ],
+)
+def test_a_file_that_ros_accepts_is_passed_on(tmp_path, text):
+    (tmp_path / "mine.yaml").write_text(text)
+    assert options_for(tmp_path / "mine.yaml")[0][-1] == str(tmp_path / "mine.yaml")
