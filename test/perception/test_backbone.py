@@ -2,6 +2,7 @@ import json
 import shutil
 from itertools import islice
 
+import finetune_backbone
 import numpy as np
 import pytest
 import torch
@@ -88,3 +89,14 @@ def test_cuda_agrees_with_the_cpu_in_batches_and_frame_by_frame(tmp_path, kind):
     singly = np.concatenate([cuda.grids(picture[None]) for picture in PICTURES])
     for found in (cuda.grids(PICTURES), singly):
         np.testing.assert_allclose(found, expected, atol=0.02 * np.abs(expected).max())
+
+
+def test_fine_tuning_changes_the_last_stage_alone_and_gives_a_backbone(tmp_path, monkeypatch):
+    monkeypatch.setattr(finetune_backbone, "FRAMES", 20)
+    monkeypatch.setattr(finetune_backbone, "STEPS", 4)
+    before = Backbone.load(saved(tmp_path / "before", "resnet"), "cpu")
+    pictures, labels = finetune_backbone.labelled_pictures([simulate(0, tracks_hz=0)])
+    finetune_backbone.finetuned(before, pictures, labels, "cpu").save_pretrained(tmp_path / "after")
+    after = Backbone.load(str(tmp_path / "after"), "cpu").weights
+    changed = [name for name in after if not np.array_equal(after[name], before.weights[name])]
+    assert changed and all(name.startswith("encoder.stages.2.") for name in changed)
