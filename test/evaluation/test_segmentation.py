@@ -43,5 +43,5 @@ def test_the_rnn_hmm_is_scored_both_ways_and_trained_once(reproduce, capsys, mon
 def test_the_chain_beats_class_frequencies(reproduce, capsys):
     assert reproduce("chain") == 0
     brier = {row["chain"]: row["brier"] for row in rows(capsys)}
-    assert len(brier) == 5
+    assert len(brier) == 6
     assert brier["belief"] < brier["frequencies"]
