@@ -36,9 +36,8 @@ _HABIT_SHARE = 0.95  # It is used if held-out people gain by it.
 _FEATURES_HABIT_SHARE = 0.5  # Features may flatter held-out people, who then cannot choose.
 _PATIENCES_S = (0.1, 0.2, 0.35, 0.5)
 _EDIT_WORTH = 0.2  # A point of edit score, in points of accuracy.
-# Held-out accuracy within this range raises the suspicion that features flatter from 0 to 1.
+# Held-out accuracy within this range raises the hardship that stands for a new person from 0 to 1.
 _SUSPICIOUS = (0.7, 0.9)
-_FLATTERY = 0.85  # The level of hardship that then stands for a new person.
 _FRAMES_TUNED = 25_000
 
 
@@ -96,7 +95,7 @@ def fit_default(
     level = 0.0
     if source == "features" and held_out:
         # Holding people out does not hold them out of the network that made the features.
-        level = float(np.interp(_accuracy(held_out), _SUSPICIOUS, (0, _FLATTERY)))
+        level = float(np.interp(_accuracy(held_out), _SUSPICIOUS, (0, 1)))
     if level:
         held_out = [(_roughened(example, m.data, level), m) for example, m in held_out]
     calibration = _calibrate(held_out, activities, rate_hz, rng) if held_out else Calibration()

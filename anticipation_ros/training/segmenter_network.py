@@ -21,7 +21,7 @@ _EPOCHS, _STEPS, _BATCH_FRAMES = 28, (120, 3000), (800, 4000)
 _SEGMENTS_PER_CROP, _CROP_FRAMES = 6, (40, 400)
 _TEMPO = 0.3  # A crop is played up to exp(0.3) times faster or slower.
 _FROM_START = 0.15  # The share of crops that begin where a recording does.
-_JUMPS = 3  # In a crop that jumps out of order.
+_JUMPY, _JUMPS = 0.2, 3  # The share of crops that jump out of order, and how often they do.
 _PAUSING = 0.15  # The share of crops with a pause.
 _SLOW_S = 2.0  # What outlasts this is drift.
 _DRIFT_S = (0.3, 20.0)  # The range of the drift's time constants.
@@ -35,12 +35,11 @@ class Hardship(NamedTuple):
     drift: float  # Slow noise, in units of the slow changes within an activity.
     jitter: float  # White noise, in units of the inputs' spread.
     dropout: float
-    jumpy: float  # The share of crops that jump. Under more noise, the order is leant on more.
 
 
 # A user's own network was often trained on the same recordings, and then flatters them.
-FEATURES = Hardship(fade=0.55, drift=3.2, jitter=0.1, dropout=0.0, jumpy=0.5)
-SENSORS = Hardship(fade=0.0, drift=0.3, jitter=0.5, dropout=0.3, jumpy=0.2)
+FEATURES = Hardship(fade=0.55, drift=1.6, jitter=0.1, dropout=0.0)
+SENSORS = Hardship(fade=0.0, drift=0.3, jitter=0.5, dropout=0.3)
 
 
 class Roughener:
@@ -91,7 +90,7 @@ class Roughener:
         rng, total = self.rng, len(self.labels)
         steps = np.repeat(np.exp(rng.uniform(-_TEMPO, _TEMPO, (count, 1))), frames, axis=1)
         for row in steps:
-            if rng.random() < self.hardship.jumpy:
+            if rng.random() < _JUMPY:
                 row[rng.integers(frames, size=_JUMPS)] = rng.integers(total, size=_JUMPS)
             if rng.random() < _PAUSING:
                 row[rng.integers(frames) :][: rng.integers(frames // 3)] = 0
