@@ -1,15 +1,16 @@
-PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
 ifdef ROS_DISTRO
 # Use the sourced ROS 2, with the NumPy that it was built against and the machine's own torch.
+PYTHON ?= python3
 VENV_OPTIONS := --system-site-packages
 LISTS := run dev
 PINS = "numpy==$(shell $(PYTHON) -c 'import numpy; print(numpy.__version__)')"
 export LD_LIBRARY_PATH := $(CURDIR)/.venv/lib:$(LD_LIBRARY_PATH)
 export AMENT_PREFIX_PATH := $(CURDIR)/.venv:$(AMENT_PREFIX_PATH)
 else
+PYTHON ?= $$(tools/find_python.sh)
 LISTS := run torch ros-wheels ros-wheels-build dev
 PINS := --constraint requirements/pins.txt
 endif
@@ -49,13 +50,14 @@ check-install: ## Install the last commit in every supported way, and run each.
 clean: ## Remove .venv and what was built.
 	rm -rf .venv build *.egg-info
 
-.venv/.libraries: $(wildcard requirements/*.txt)
+.venv/.libraries: .python-version $(wildcard requirements/*.txt)
 ifndef ROS_DISTRO
-	@$(PYTHON) -c 'import platform, sys; \
-	fits = (3, 10) <= sys.version_info < (3, 14) and (sys.platform, platform.machine()) == ("linux", "x86_64"); \
-	sys.exit(0 if fits else "Without ROS 2, this needs x86-64 Linux and Python 3.10 to 3.13: source ROS 2, or set PYTHON.")'
+	@"$(PYTHON)" -c 'import sys; from anticipation_ros.core.ros_wheels import FIT, NEED; \
+	sys.exit(0 if FIT else f"Without ROS 2, this needs {NEED}: source ROS 2, or set PYTHON.")'
 endif
-	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_OPTIONS) .venv
+	@# An environment of another Python, as after an upgrade, is made anew.
+	test -x $(BIN)/pip && test "$$($(BIN)/python -V)" = "$$("$(PYTHON)" -V)" || \
+		"$(PYTHON)" -m venv --clear $(VENV_OPTIONS) .venv
 	$(BIN)/python -m pip install $(PINS) $(LISTS:%=--requirement requirements/%.txt)
 	touch $@
 

@@ -1,6 +1,7 @@
 """Lets pip build the messages with the CMake file that colcon uses."""
 
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -10,11 +11,13 @@ from xml.etree import ElementTree
 
 from setuptools import Extension, find_packages, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
 from setuptools.errors import SetupError
 
 NAME = "anticipation_ros"
 # A sourced ROS 2 is used as it is: its libraries and the wheels' must never mix.
 HAS_ROS = bool(os.environ.get("ROS_DISTRO"))
+TAKES_WHEELS = not HAS_ROS and runpy.run_path(f"{NAME}/core/ros_wheels.py")["FIT"]
 
 
 def requirements(*names):
@@ -23,7 +26,7 @@ def requirements(*names):
 
 
 def dependencies():
-    if HAS_ROS:
+    if not TAKES_WHEELS:
         return requirements("run")
     # Given both lines for torch, pip would download the newest release before it tried the pin.
     return [line for line in requirements("run", "ros-wheels", "torch") if line != "torch"]
@@ -80,13 +83,30 @@ class BuildWithCMake(build_ext):
         return stage
 
 
+class BuildWithoutROS(build_py):
+    """Bags are read and written from the message definitions, which need no generator."""
+
+    def run(self):
+        super().run()
+        if not self.editable_mode:
+            for folder in ("config", "msg"):
+                self.copy_tree(folder, str(Path(self.build_lib, NAME, "share", folder)))
+
+
+if HAS_ROS or TAKES_WHEELS:
+    build = {
+        "ext_modules": [Extension(f"{NAME}.msg", sources=[])],
+        "data_files": [],
+        "cmdclass": {"build_ext": BuildWithCMake},
+        "setup_requires": requirements("ros-wheels", "ros-wheels-build") if TAKES_WHEELS else [],
+    }
+else:
+    build = {"cmdclass": {"build_py": BuildWithoutROS}}
+
 setup(
     version=ElementTree.parse("package.xml").findtext("version"),
     packages=find_packages(include=[f"{NAME}*"]),
     package_dir={"": "."},  # So that an editable install is a plain entry in sys.path.
-    ext_modules=[Extension(f"{NAME}.msg", sources=[])],
-    data_files=[],
-    cmdclass={"build_ext": BuildWithCMake},
-    setup_requires=[] if HAS_ROS else requirements("ros-wheels", "ros-wheels-build"),
     install_requires=dependencies(),
+    **build,
 )

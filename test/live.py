@@ -7,7 +7,10 @@ import time
 from contextlib import contextmanager
 from dataclasses import replace
 
-import rclpy
+import pytest
+
+rclpy = pytest.importorskip("rclpy")
+
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile

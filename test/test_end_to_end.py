@@ -72,6 +72,20 @@ def test_a_salad_recording_gives_valid_varied_and_useful_timelines(graph, real_d
     assert ahead.accuracy > ahead.frequencies_accuracy
 
 
+def test_a_new_kitchen_video_gives_timelines_through_the_live_nodes(real_data, tmp_path):
+    gtea = real_data / "gtea"
+    video = load_dataset(gtea, split=1).test[0]
+    anticipation("train", gtea, "--split", 1, "--out", "model", cwd=tmp_path)
+    anticipation("convert", gtea, video.name, "--out", "bag", cwd=tmp_path)
+    anticipation("replay", "bag", "--model", "model", "--rate", 10, "--out", "out", cwd=tmp_path)
+    heard = [m.value() for m in Bag(tmp_path / "out").messages([topics.FUTURE_ACTIVITIES])]
+    forecasts = [forecast for forecast in heard if forecast.ok]
+    assert len(forecasts) > max(video.duration_s, 0.8 * len(heard))
+    for forecast in forecasts[::10]:
+        assert_valid(forecast)
+    assert len({forecast.current_activity for forecast in forecasts}) > 2
+
+
 @pytest.mark.timeout(600)
 def test_a_fourth_subjects_tracks_give_an_outlook_on_future_activities(graph, real_data, tmp_path):
     _, forecasts = replayed(graph, real_data / "cad120", 4, tmp_path)

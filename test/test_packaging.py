@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from anticipation_ros.core import ros_wheels
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -42,8 +44,18 @@ def test_pip_takes_the_wheels_only_where_no_ros_is_sourced(tmp_path, distro, tak
     environment = {**os.environ, "ROS_DISTRO": distro}
     subprocess.run([sys.executable, "-c", program, tmp_path], cwd=ROOT, env=environment, check=True)
     metadata = next(tmp_path.glob("*.dist-info/METADATA")).read_text()
+    takes_wheels &= ros_wheels.FIT
     assert ("Requires-Dist: ros-rclpy" in metadata) == takes_wheels
     assert ("Requires-Dist: torch==" in metadata) == takes_wheels
+
+
+@pytest.mark.parametrize("command", [["demo"], ["run"], ["replay", "bag"]])
+def test_a_command_that_needs_ros_says_so_where_there_is_none(command):
+    program = "import sys; sys.modules['rclpy'] = None; import anticipation_ros.__main__"
+    done = subprocess.run([sys.executable, "-c", program, *command], capture_output=True, text=True)
+    assert done.returncode == 2
+    (sentence,) = done.stderr.splitlines()
+    assert "needs ROS 2" in sentence and "3.14" in sentence
 
 
 def test_every_import_is_a_declared_dependency():

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Installs the last commit in each supported way, outside the checkout, and runs the demo from each.
-# Arguments pick routes: clone, colcon, wheel, git. It needs a shell with no ROS 2 sourced.
+# Arguments pick routes: clone, colcon, wheel, git, without_ros, jazzy.
+# It needs a shell with no ROS 2 sourced.
 set -euo pipefail
 
-python=${PYTHON:-python3}
+python=${PYTHON:-$("$(dirname "$0")/find_python.sh")}
 repository=$(git -C "$(dirname "$0")" rev-parse --show-toplevel)
 commit=$(git -C "$repository" rev-parse HEAD)
 work=$(mktemp -d)
@@ -62,9 +63,40 @@ check_git() {
   from_pip "git+file://$repository@$commit"
 }
 
+# The newest Python has no rclpy: pip gives all that needs no ROS, and the rest says what it needs.
+check_without_ros() {
+  rm -rf "$work/environment"
+  (cd / && "${NEWEST_PYTHON:-python3.15}" -m venv "$work/environment")
+  "$work/environment/bin/pip" install --no-compile "$clone"
+  (
+    cd "$(mktemp -d -p "$work")"
+    PATH=$work/environment/bin:$PATH
+    anticipation simulate --out runs --recordings 2 --streams images
+    anticipation train runs --out model --backbone builtin
+    anticipation evaluate model runs --out report
+    anticipation segment model runs
+    printf 'start,end,activity\n0,5,take_cup\n' > so_far.csv
+    anticipation forecast shipped so_far.csv
+    python -c 'from anticipation_ros import api; assert api.load().forecast([("SIL", 1)]).ok'
+    { anticipation demo 2>&1 || true; } | grep "needs ROS 2"
+  )
+}
+
+# A Jazzy robot's Python and NumPy. The tests that need ROS skip.
+check_jazzy() {
+  rm -rf "$work/environment"
+  (cd / && "${JAZZY_PYTHON:-python3.12}" -m venv "$work/environment")
+  (
+    cd "$clone"
+    PATH=$work/environment/bin:$PATH
+    pip install --no-compile 'numpy==1.26.*' -r requirements/run.txt -r requirements/dev.txt
+    python -m pytest --numprocesses 2 --dist loadfile
+  )
+}
+
 git clone --quiet "$repository" "$clone"
 git -C "$clone" checkout --quiet "$commit"
-routes=${*:-clone colcon wheel git}
+routes=${*:-clone colcon wheel git without_ros jazzy}
 for route in $routes; do
   echo "=== $route"
   "check_$route"

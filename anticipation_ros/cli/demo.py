@@ -17,7 +17,7 @@ from anticipation_ros.core.history import History
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.timeline import labels_at
 from anticipation_ros.nodes.isolation import own_domain
-from anticipation_ros.nodes.process import prepare
+from anticipation_ros.nodes.process import prepare, require_ros
 
 if TYPE_CHECKING:
     from anticipation_ros.evaluation.scores import Scores
@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    require_ros()
     prepare(exit_code=130)
     from rich.console import Console
 

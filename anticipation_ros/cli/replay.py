@@ -15,7 +15,7 @@ from anticipation_ros.cli.options import add_shared, print_json
 from anticipation_ros.core import topics
 from anticipation_ros.core.errors import InputError, MismatchError
 from anticipation_ros.nodes.isolation import own_domain
-from anticipation_ros.nodes.process import prepare
+from anticipation_ros.nodes.process import prepare, require_ros
 from anticipation_ros.progress import progress
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    require_ros()
     prepare(exit_code=130)
     from anticipation_ros.io.bags import Bag, write_bag
     from anticipation_ros.nodes.playback import playback

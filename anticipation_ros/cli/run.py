@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from anticipation_ros.cli.node_options import add_node_arguments, node_options
-from anticipation_ros.nodes.process import prepare
+from anticipation_ros.nodes.process import prepare, require_ros
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    require_ros()
     prepare()
     from anticipation_ros.nodes.runner import NODES, spin, started
 

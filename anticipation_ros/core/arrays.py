@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from anticipation_ros.core.errors import InputError
 
-# In quotes, since NumPy 1.21 cannot subscript a scalar type.
-Floats: TypeAlias = NDArray["np.floating[Any]"]
-Ints: TypeAlias = NDArray["np.integer[Any]"]
-Bools = NDArray[np.bool_]
-Pixels = NDArray[np.uint8]
+type Floats = NDArray[np.floating[Any]]
+type Ints = NDArray[np.integer[Any]]
+type Bools = NDArray[np.bool_]
+type Pixels = NDArray[np.uint8]
 
 
 def frozen(values: ArrayLike, name: str, *shape: int | None) -> Floats:

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from anticipation_ros.core import limits
 from anticipation_ros.core.errors import InputError
-
-T = TypeVar("T")
 
 
 class About(NamedTuple):
@@ -18,7 +16,7 @@ class About(NamedTuple):
     live: bool  # It may change while a node runs.
 
 
-def setting(
+def setting[T](
     default: T,
     description: str,
     bounds: tuple[float, float] | None = None,

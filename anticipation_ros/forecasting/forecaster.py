@@ -90,6 +90,8 @@ class DefaultForecaster:
         vocabulary = self.vocabulary
         sampling.check_grid(len(vocabulary))
         runs, certain = zip(*(sketch.run(vocabulary) for sketch in sketches), strict=True)
+        shares: Floats
+        planned: Floats
         if len(runs) == 1 and certain[0].all():  # Nothing is in doubt: the quickest case.
             shares, groups = _AS_TOLD, np.zeros(sampling.rollouts, int)
             planned, reading, account = shares, groups, groups
@@ -115,7 +117,7 @@ class DefaultForecaster:
         kind = "lone" if len(runs) == 1 else "belief"
         shares: Floats = self.weights[f"{kind}_shares"].astype(float)
         if shares[LOOSE:].any() and not (
-            self._precedents.reach(runs[0].lengths_s.sum())
+            self._precedents.reach(runs[0].duration_s)
             # A precedent could gainsay a fact, and cannot explain an account that names no step.
             and not any(facts.any() for facts in certain)
             and all((run.activities < len(self.vocabulary.own)).any() for run in runs)
@@ -138,7 +140,7 @@ class DefaultForecaster:
         if corrected < recalled:
             presents.append(self._corrector.draw(runs, certain, account[corrected:recalled], seed))
         if recalled < len(reading):
-            time_s, trust = runs[0].lengths_s.sum(), _TRUST[reading[recalled:]]
+            time_s, trust = runs[0].duration_s, _TRUST[reading[recalled:]]
             presents.append(self._precedents.draw(runs, weights, time_s, trust, seed))
         return Presents.stack(presents)
 

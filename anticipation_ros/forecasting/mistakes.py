@@ -103,7 +103,7 @@ class Precedents:
     ) -> Presents:
         """Return a present for each entry of `trust`: as how many looks an account counts."""
         explained = [
-            weight * self._log_confusion[:, moments(run, run.lengths_s.sum())].T
+            weight * self._log_confusion[:, moments(run, run.duration_s)].T
             for run, weight in zip(runs, weights, strict=True)
         ]
         fits = np.sum(explained, axis=0)  # (moments, A)

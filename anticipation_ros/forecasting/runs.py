@@ -40,6 +40,10 @@ class Run(NamedTuple):
         return cls(np.array(activities, int), np.array(lengths_s, float), finished)
 
     @property
+    def duration_s(self) -> float:
+        return float(self.lengths_s.sum())
+
+    @property
     def whole(self) -> int:
         """How many segments show their full length. A lone one does, for want of any other."""
         return max(1, len(self.activities) - (not self.finished))

@@ -70,7 +70,7 @@ def _opened(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
                 if not container.streams.video:
                     raise UnreadableError(f"{path} holds no video")
                 stream = container.streams.video[0]
-                if stream.width * stream.height > MAX_PIXELS:
+                if stream.codec_context.width * stream.codec_context.height > MAX_PIXELS:
                     raise UnreadableError(f"{path} has frames of more than {MAX_PIXELS} pixels")
                 yield container, stream
         except av.FFmpegError as error:

@@ -49,6 +49,7 @@ def write_video(images: Iterable[Image], path: Path, fps: float | None) -> Expor
         # A key frame every second lets a labelling tool seek quickly.
         options = {"preset": "veryfast", "crf": "20", "g": str(max(1, round(rate)))}
         stream = container.add_stream("libx264", rate, options)
+        codec = stream.codec_context
         for image, until in shown_until(chain(opening, images), float(rate), period_s):
             try:
                 rgb = _even(decode_image(image))
@@ -56,9 +57,9 @@ def write_video(images: Iterable[Image], path: Path, fps: float | None) -> Expor
                 faulty, fault = faulty + 1, str(error)
             else:
                 if frame is None:
-                    stream.height, stream.width, _ = rgb.shape
+                    codec.height, codec.width, _ = rgb.shape
                 frame = av.VideoFrame.from_ndarray(rgb, "rgb24")
-                frame = frame.reformat(stream.width, stream.height, "yuv420p")
+                frame = frame.reformat(codec.width, codec.height, "yuv420p")
             while frame is not None and frames < until:
                 frame.pts, frames = frames, frames + 1
                 container.mux(stream.encode(frame))

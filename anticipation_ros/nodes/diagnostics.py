@@ -11,7 +11,7 @@ from rclpy.node import Node
 
 from anticipation_ros.core.clock import to_s
 from anticipation_ros.core.status import Health, Reason, Status
-from anticipation_ros.nodes.inlet import COUNTS_LOSSES, Inlet
+from anticipation_ros.nodes.inlet import Inlet
 from anticipation_ros.pipeline.feed import Feed
 from anticipation_ros.pipeline.stage import Stage
 
@@ -86,7 +86,7 @@ class Diagnostics:
             rate_hz=f"{count / elapsed_s:.1f}",
             age_s="nan" if silent_ns is None else f"{to_s(silent_ns):.2f}",
             received=feed.received,
-            lost=sum(inlet.lost for inlet in inlets) if COUNTS_LOSSES else "nan",
+            lost=sum(inlet.lost for inlet in inlets),
             skipped=feed.skipped,
             dropped=feed.dropped,
             zero_stamps=feed.restamped,

@@ -8,9 +8,10 @@ from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy import qos
+from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.qos_overriding_options import QoSOverridingOptions
-from rclpy.subscription import Subscription, SubscriptionEventCallbacks
+from rclpy.subscription import Subscription
 
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.nodes.dialect import message_class
@@ -19,14 +20,12 @@ from anticipation_ros.nodes.parameters import checking_qos
 _BEST_EFFORT, _RELIABLE = qos.ReliabilityPolicy.BEST_EFFORT, qos.ReliabilityPolicy.RELIABLE
 _RELIABILITIES = {"best_available": _RELIABLE, "reliable": _RELIABLE, "best_effort": _BEST_EFFORT}
 _OVERRIDABLE = (qos.QoSPolicyKind.HISTORY, qos.QoSPolicyKind.DEPTH, qos.QoSPolicyKind.DURABILITY)
-# Humble gives a callback no sequence numbers.
-COUNTS_LOSSES = hasattr(Subscription, "CallbackType")
 
 
 class Inlet:
     """It is reliable, which loses no event and no large image, until a best-effort publisher comes.
 
-    ROS's own `best_available` decides once, at start-up, and Humble has none.
+    ROS's own `best_available` decides once, at start-up.
     """
 
     def __init__(
@@ -97,11 +96,10 @@ class Inlet:
         return value
 
     def _open(self, overrides: QoSOverridingOptions | None) -> None:
-        receive: Any = self._receive_numbered if COUNTS_LOSSES else self._receive
         self._subscription = self._node.create_subscription(
             message_class(self.type),
             self._name,
-            receive,
+            self._receive,
             self._qos,
             # The default callbacks would warn of the very mismatch that `poll` mends.
             event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
@@ -109,13 +107,10 @@ class Inlet:
         )
         self._qos = self._subscription.qos_profile
 
-    def _receive_numbered(self, message: Any, info: dict[str, Any]) -> None:
+    def _receive(self, message: Any, info: Any) -> None:
         sequence = info.get("publication_sequence_number")
         if sequence and self._sequence and len(self._publishers) == 1:  # Each counts for itself.
             self.lost += max(0, sequence - self._sequence - 1)
         self._sequence = sequence
-        self._receive(message)
-
-    def _receive(self, message: Any) -> None:
         self.received += 1
         self._callback(message)

@@ -28,8 +28,6 @@ def confined(environment: Mapping[str, str]) -> dict[str, str]:
     dropped = (*_PEER_SETTINGS, "ROS_LOCALHOST_ONLY")
     result = {name: value for name, value in environment.items() if name not in dropped}
     result["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    if result.get("ROS_DISTRO") == "humble":  # It has no discovery range yet.
-        result["ROS_LOCALHOST_ONLY"] = "1"
     return result
 
 

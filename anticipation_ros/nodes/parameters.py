@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.exceptions import ParameterException
@@ -14,8 +14,6 @@ from rclpy.node import Node
 from anticipation_ros.core.errors import InputError, suggestion
 from anticipation_ros.core.parts import DEVICES
 from anticipation_ros.core.settings import Settings, setting
-
-S = TypeVar("S", bound=Settings)
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,7 @@ def checking_qos(topic: str) -> Iterator[None]:
         raise InputError(f"{topic} cannot be opened with its qos_overrides: {cause}") from None
 
 
-def read(node: Node, kind: type[S], **changes: Any) -> S:
+def read[S: Settings](node: Node, kind: type[S], **changes: Any) -> S:
     """Return the node's settings of one kind, as they would be with some parameters changed."""
     names = [name for name, _, _ in kind.described()]
     return kind(**{name: changes.get(name, node.get_parameter(name).value) for name in names})

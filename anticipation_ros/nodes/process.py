@@ -6,8 +6,11 @@ import os
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from threading import Event
 
+from anticipation_ros.core import ros_wheels
+from anticipation_ros.core.errors import InputError
 from anticipation_ros.threads import default_to_one_thread
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -18,6 +21,15 @@ def prepare(exit_code: int = 0) -> None:
     for number in _SIGNALS:
         signal.signal(number, lambda *_: os._exit(exit_code))
     default_to_one_thread()
+
+
+def require_ros() -> None:
+    """A pip install on a Python that has no rclpy gives everything but the nodes."""
+    if not all(find_spec(name) for name in ("rclpy", "anticipation_ros.msg")):
+        raise InputError(
+            "this command needs ROS 2: source it and build the package with colcon, "
+            f"or install the package with pip on {ros_wheels.NEED}"
+        )
 
 
 @contextmanager

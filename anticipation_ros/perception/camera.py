@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import batched
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -87,10 +87,10 @@ class ImageReader:
         """Describe images, given with their pictures, as `start` would, but in batches."""
         look = _Looker()
         looks = (look(image, picture) for image, picture in frames)
-        while batch := list(islice(looks, self.backbone.batch_size if self.backbone else 1)):
+        for batch in batched(looks, self.backbone.batch_size if self.backbone else 1):
             yield from self._with_grids(batch)
 
-    def _with_grids(self, looks: list[tuple[Pixels, Floats]]) -> Floats:
+    def _with_grids(self, looks: Sequence[tuple[Pixels, Floats]]) -> Floats:
         pictures, described = map(np.stack, zip(*looks, strict=True))
         if self.backbone is None:
             return described

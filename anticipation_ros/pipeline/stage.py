@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,16 +17,13 @@ from anticipation_ros.core.topics import BY_VALUE
 from anticipation_ros.pipeline.feed import JUMP_NS, Feed
 from anticipation_ros.pipeline.settings import StageSettings
 
-R = TypeVar("R")
-S = TypeVar("S", bound=StageSettings)
-
 
 @lru_cache(16)  # It is asked for at every forecast.
 def session_seed(seed: int, session_start_ns: int) -> int:
     return int(np.random.SeedSequence([seed, abs(session_start_ns)]).generate_state(1)[0])
 
 
-class Stage(ABC, Generic[S, R]):
+class Stage[S: StageSettings, R](ABC):
     """Stamped inputs in, stamped results out. It knows the time only from what it is given."""
 
     def __init__(self, settings: S) -> None:

@@ -216,7 +216,7 @@ class _Actor:
             x = (x or next(slots)) + self.random.uniform(-2, 2)
             self.homes[name] = np.array([x, floor - PROPS[name].height / 2])
             self.rows[name][PLACE] = self.homes[name]
-        shelf = self.random.permutation([16, 38, 122, 144])
+        shelf = self.random.permutation([16, 38, 122, 144]).tolist()
         for name, x in zip(sorted(shelved), shelf, strict=False):
             self.rows[name][PLACE] = x, SHELF_Y - PROPS[name].height / 2
 

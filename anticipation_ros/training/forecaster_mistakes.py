@@ -102,7 +102,7 @@ def _confusion(trials: Sequence[Trial], vocabulary: Vocabulary) -> Floats:
         truth, told = (
             Run.of(s, vocabulary) for s in (recording.activities, history.accounts[0].spans)
         )
-        pairs = moments(truth, time_s), moments(told, told.lengths_s.sum())
+        pairs = moments(truth, time_s), moments(told, told.duration_s)
         # A past holds about as many independent looks as it has true segments.
         np.add.at(looks, pairs, len(np.unique(pairs[0])) / len(pairs[0]))
     accuracy = (np.trace(looks) + _PRIOR_LOOKS * _USUAL_ACCURACY) / (looks.sum() + _PRIOR_LOOKS)

@@ -49,14 +49,15 @@ def fit_networks(runs: Sequence[Run], count: int, seed: int, device: str) -> Net
             epochs = max(epochs, _LEAST_UPDATES // batches)
             for _ in progress(range(epochs), f"training the {type(network).__name__}"):
                 for rows in np.array_split(rng.permutation(len(runs)), batches):
-                    longest = targets[rows].max()
+                    longest = int(targets[rows].max())
                     real = torch.from_numpy(np.arange(longest) < targets[rows, None]).to(device)
-                    code = network.encoder(labels[rows, :longest], lengths[rows, :longest])[0][real]
-                    following = labels[rows, 1 : longest + 1][real]
+                    these, how_long = (t[torch.from_numpy(rows)] for t in (labels, lengths))
+                    code = network.encoder(these[:, :longest], how_long[:, :longest])[0][real]
+                    following = these[:, 1 : longest + 1][real]
                     if network is networks.action:
                         loss = networks.action.loss(code, following)
                     else:
-                        wanted = lengths[rows, 1 : longest + 1][real]
+                        wanted = how_long[:, 1 : longest + 1][real]
                         loss = networks.length.loss(code, following, wanted)
                     optimiser.zero_grad()
                     loss.backward()

@@ -207,7 +207,8 @@ def _norms(runs: Sequence[Run], count: int) -> tuple[Norms, Ints]:
 
 
 def _initial(count: int, rng: np.random.Generator) -> dict[str, Floats]:
-    weights = {name: np.zeros(shape, np.float32) for name, shape in network.shapes(count).items()}
+    shapes = network.shapes(count)
+    weights: dict[str, Floats] = {name: np.zeros(size, np.float32) for name, size in shapes.items()}
     for name in ("features", "last", "next", "length_of", "length"):
         weights[name] += rng.normal(0, 0.1, weights[name].shape).astype(np.float32)
     weights["length_shared"][COMPONENTS : 2 * COMPONENTS] = (-0.3, 0.3)

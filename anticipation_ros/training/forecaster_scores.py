@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.settings import Sampling
 from anticipation_ros.core.timeline import segment_at
 from anticipation_ros.core.vocabulary import Vocabulary
-
-T = TypeVar("T")
 
 _ROWS = 12
 _CLEAR_GAIN = 0.9  # A Brier score must be under this share of the best baseline's.
@@ -36,7 +34,7 @@ class Trial(NamedTuple):
         return cls(recording, time_s, History.of(steps))
 
 
-def spaced(items: Sequence[T], most: int) -> list[T]:
+def spaced[T](items: Sequence[T], most: int) -> list[T]:
     count = min(most, len(items))
     return [items[n * len(items) // count] for n in range(count)]
 

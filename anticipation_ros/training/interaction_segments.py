@@ -81,7 +81,7 @@ def fit_srnn(method: Method, videos: Sequence[Segmented], seed: int) -> Srnn:
             total = sum(
                 each(y.flatten(0, 1), t.ravel()) for y, t in zip(logits, truths, strict=True)
             )
-            return torch.as_tensor(total / batch.present[0].sum())
+            return torch.as_tensor(total / int(batch.present[0].sum()))
 
         descend(list(network.parameters()), recipe, losses)
     return network.eval()
@@ -135,13 +135,14 @@ def with_fewer_labels(videos: Sequence[Segmented], share: float, seed: int) -> l
 def _draw(
     videos: Sequence[Segmented], longest: int | None, count: int, random: np.random.Generator
 ) -> Batch:
-    batch = to_batch([videos[index] for index in random.permutation(len(videos))[:count]])
+    batch = to_batch([videos[index] for index in random.permutation(len(videos))[:count].tolist()])
     if longest is None or len(batch.x[0]) <= longest:
         return batch
     spare = np.maximum(batch.present[0].sum(axis=0)[:, 0] - longest, 0)  # (batch,)
     rows = np.arange(longest + 1)[:, None] + spare * random.integers(0, 2, len(spare))
     columns = np.arange(len(spare))
-    x, present = ([part[rows[:-1], columns] for part in pair] for pair in (batch.x, batch.present))
+    x = [part[rows[:-1], columns] for part in batch.x]
+    present = [part[rows[:-1], columns] for part in batch.present]
     return Batch(x, present, [labels[rows, columns] for labels in batch.labels])
 
 

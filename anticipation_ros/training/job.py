@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import numpy as np
 
 from anticipation_ros.core.parts import Part
 from anticipation_ros.core.recording import Recording
-
-P = TypeVar("P", bound=Part, covariant=True)
 
 
 @dataclass(frozen=True)
@@ -24,7 +21,7 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Fitted(Generic[P]):
+class Fitted[P: Part]:
     part: P
     scores: Mapping[str, float]  # On held-out groups, with the simple baselines' beside them.
     verdict: str  # One or two plain sentences: can it be trusted, and beside what?

@@ -54,11 +54,11 @@ class Roughener:
         rng: np.random.Generator,
     ) -> None:
         self.hardship, self.rng = hardship, rng
-        self.inputs = np.concatenate([example.inputs for example in examples])
+        self.inputs: Floats = np.concatenate([example.inputs for example in examples])
         self.labels = np.concatenate([example.labels for example in examples])
         self.starts = np.cumsum([0, *(len(example.labels) for example in examples[:-1])])
         self.spread = float(self.inputs.std()) or 1.0
-        self._means = np.zeros((activities, self.inputs.shape[1]), np.float32)
+        self._means = np.zeros((activities, self.inputs.shape[-1]), np.float32)
         for label in np.unique(self.labels):
             self._means[label] = self.inputs[self.labels == label].mean(axis=0)
         # The drift has the covariance of the slow changes within an activity.

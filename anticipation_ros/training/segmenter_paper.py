@@ -65,7 +65,7 @@ def train_rnn_hmm(
 
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        network = _Gru(inputs.shape[1], int(lengths.sum()), float(inputs.std()) or 1.0).to(device)
+        network = _Gru(inputs.shape[-1], int(lengths.sum()), float(inputs.std()) or 1.0).to(device)
         for round_ in progress(range(_ROUNDS), "training the RNN-HMM"):
             _fit(network, inputs, window_of, states, device)
             gru, chains = network.exported(), _chains(states, lengths)

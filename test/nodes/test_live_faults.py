@@ -19,7 +19,6 @@ from std_msgs.msg import String
 from anticipation_ros.api import Event, EventKind, Features, Human, Image, Objects, Reason, Status
 from anticipation_ros.core import topics
 from anticipation_ros.nodes.dialect import to_message
-from anticipation_ros.nodes.inlet import COUNTS_LOSSES
 
 TRACKS = (Human, Objects)
 
@@ -191,7 +190,6 @@ def test_any_node_can_be_killed_and_restarted(graph, feature_model):
     assert newest.status is Status.DEGRADED
 
 
-@pytest.mark.skipif(not COUNTS_LOSSES, reason="this rclpy gives no sequence numbers")
 def test_a_flood_of_frames_builds_no_queue_and_its_losses_are_counted(graph, run):
     process, newest = run(model="shipped")
     frames = stretch(0, 20, Image)

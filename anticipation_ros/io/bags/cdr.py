@@ -53,7 +53,7 @@ def serialize(value: Value) -> bytes:
 
 @cache
 def typestore() -> Typestore:
-    """The standard types, the trackers' and ours. Those that we read are as they were in Humble."""
+    """The standard types, the trackers' and ours."""
     store = get_typestore(Stores.ROS2_JAZZY)
     types = {}
     for name, text in {**message_definitions(), **foreign.DEFINITIONS}.items():

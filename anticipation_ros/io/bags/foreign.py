@@ -1,6 +1,6 @@
 """The trackers' messages that a bag may hold in place of ours.
 
-Humble's bags hold no definitions, so the fields of vision_msgs 4 and hri_msgs 2 are stated here.
+Older bags hold no definitions, so the fields of vision_msgs 4 and hri_msgs 2 are stated here.
 """
 
 from anticipation_ros.core import topics

@@ -89,7 +89,7 @@ def write_bag(path: Path, *, replace: bool = False) -> Iterator[BagWriter]:
     """Yield a writer. The bag appears when the block ends, and not at all after an exception."""
     check_destination(path, replace=replace)
     with staged(path, replace=replace) as draft:
-        # Version 8 keeps QoS in the form that Humble's rosbag2 writes.
+        # Version 8 keeps QoS in the form that every rosbag2 reads.
         writer = Writer(draft, version=8, storage_plugin=StoragePlugin.MCAP)
         writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
         with writer:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import IntEnum
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -22,8 +22,6 @@ from anticipation_ros.core.status import Health, Reason, Status
 from anticipation_ros.core.timeline import Segment, Timeline
 from anticipation_ros.core.vocabulary import IDLE, Vocabulary
 
-E = TypeVar("E", bound=IntEnum)
-
 # A recogniser that counts in frames may leave one frame between two segments.
 _SEAM_S = 0.25
 
@@ -37,7 +35,7 @@ def stamp_ns(time: Any) -> int:
     return int(time.sec) * NS_PER_S + int(time.nanosec)
 
 
-def _constant(kind: type[E], number: int, field: str) -> E:
+def _constant[E: IntEnum](kind: type[E], number: int, field: str) -> E:
     try:
         return kind(number)
     except ValueError:
