@@ -16,12 +16,12 @@ from anticipation_ros.core.parts import Forecaster
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.settings import Sampling
 from anticipation_ros.core.timeline import Segment
-from anticipation_ros.forecasting.paper import PaperForecaster
-from anticipation_ros.forecasting.paper_sampler import sample
-from anticipation_ros.forecasting.runs import Run
-from anticipation_ros.training.forecaster import fit_forecaster
-from anticipation_ros.training.forecaster_paper import fit_networks
-from anticipation_ros.training.job import Options
+from anticipation_ros.models.common.job import Options
+from anticipation_ros.models.forecaster.paper import PaperForecaster
+from anticipation_ros.models.forecaster.paper_sampler import sample
+from anticipation_ros.models.forecaster.runs import Run
+from anticipation_ros.models.forecaster.training.fit import fit_forecaster
+from anticipation_ros.models.forecaster.training.paper import fit_networks
 
 Steps = list[tuple[str, float]]
 

@@ -20,13 +20,13 @@ from anticipation_ros.core.observations import COMPRESSED, Features, Image
 from anticipation_ros.core.parts import Segmenter
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.timeline import segments_from_frames
-from anticipation_ros.perception.backbone import build_network
-from anticipation_ros.perception.camera import DEFAULT_BACKBONE
-from anticipation_ros.perception.images import PICTURE_SIZE, decode_image
-from anticipation_ros.perception.restore import restore
+from anticipation_ros.models.common.job import Options
+from anticipation_ros.models.segmenter.backbone import build_network
+from anticipation_ros.models.segmenter.camera import DEFAULT_BACKBONE
+from anticipation_ros.models.segmenter.images import PICTURE_SIZE, decode_image
+from anticipation_ros.models.segmenter.restore import restore
+from anticipation_ros.models.segmenter.training.fit import fit_segmenter
 from anticipation_ros.simulation.kitchen import simulate
-from anticipation_ros.training.job import Options
-from anticipation_ros.training.segmenter import fit_segmenter
 
 ACTIVITIES, FEATURES, RATE_HZ = 48, 128, 5
 

@@ -11,7 +11,7 @@ from milk_planner import FETCH_S, NEED, MilkPlanner
 from anticipation_ros import api
 from anticipation_ros.core.clock import to_s
 from anticipation_ros.core.recording import Recording
-from anticipation_ros.progress import progress
+from anticipation_ros.models.common.progress import progress
 from anticipation_ros.simulation import kitchen
 
 # With no lead, the same planner acts only once it sees the person reach for the milk.

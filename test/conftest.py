@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from anticipation_ros.threads import default_to_one_thread
+from anticipation_ros.models.common.threads import default_to_one_thread
 
 default_to_one_thread()
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
@@ -34,9 +34,9 @@ def feature_model(tmp_path_factory):
     from kitchen import FEATURE_SIZE
 
     from anticipation_ros.io.model_folder import Entry, ModelFolder, save_model
+    from anticipation_ros.models.common.job import Options
+    from anticipation_ros.models.segmenter.training.fit import fit_segmenter
     from anticipation_ros.simulation.kitchen import simulate
-    from anticipation_ros.training.job import Options
-    from anticipation_ros.training.segmenter import fit_segmenter
 
     runs = [simulate(seed, feature_size=FEATURE_SIZE) for seed in range(1000, 1015)]
     segmenter = fit_segmenter(runs, Options(source="features")).part

@@ -30,10 +30,6 @@ def node_command(name, *ros_arguments, **parameters):
     return [sys.executable, "-c", program, "--ros-args", *ros_arguments, *settings]
 
 
-def cli_command(*arguments):
-    return [sys.executable, "-m", "anticipation_ros", *map(str, arguments)]
-
-
 class Process(subprocess.Popen):
     def __init__(self, command, log):
         self._log = log

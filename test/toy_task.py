@@ -8,7 +8,7 @@ from anticipation_ros.core.clock import to_ns
 from anticipation_ros.core.observations import Features
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.timeline import Segment, labels_at
-from anticipation_ros.training.job import Options
+from anticipation_ros.models.common.job import Options
 
 STEPS = ("take", "cut", "pour", "stir", "serve")
 SIZE, RATE_HZ = 12, 4.0
@@ -38,7 +38,7 @@ def recording(seed):
 
 @cache
 def fitted(method="default"):
-    from anticipation_ros.training.segmenter import fit_segmenter
+    from anticipation_ros.models.segmenter.training.fit import fit_segmenter
 
     return fit_segmenter([recording(seed) for seed in range(8)], Options(method))
 

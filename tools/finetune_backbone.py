@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from anticipation_ros.threads import default_to_one_thread
+from anticipation_ros.models.common.threads import default_to_one_thread
 
 default_to_one_thread()
 
@@ -20,13 +20,13 @@ from anticipation_ros.core.clock import Pace, to_s
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.timeline import labels_at
 from anticipation_ros.core.vocabulary import UNKNOWN
-from anticipation_ros.devices import resolve_device
 from anticipation_ros.io.datasets import load_dataset
-from anticipation_ros.perception.backbone import Backbone, build_network
-from anticipation_ros.perception.camera import DEFAULT_BACKBONE
-from anticipation_ros.perception.cues import CELLS, GRID
-from anticipation_ros.perception.images import picture_of
-from anticipation_ros.progress import progress
+from anticipation_ros.models.common.devices import resolve_device
+from anticipation_ros.models.common.progress import progress
+from anticipation_ros.models.segmenter.backbone import Backbone, build_network
+from anticipation_ros.models.segmenter.camera import DEFAULT_BACKBONE
+from anticipation_ros.models.segmenter.handcrafted import CELLS, GRID
+from anticipation_ros.models.segmenter.images import picture_of
 
 FRAMES, STEPS, BATCH = 4000, 250, 32
 MOST_SHIFT, MOST_GAIN = 12, 0.2  # Of a picture, in pixels, and of each of its colours.

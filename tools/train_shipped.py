@@ -11,7 +11,7 @@ from pathlib import Path
 # The parts are written into this checkout, whichever copy of the package is installed.
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from anticipation_ros.threads import default_to_one_thread
+from anticipation_ros.models.common.threads import default_to_one_thread
 
 default_to_one_thread()
 
@@ -21,8 +21,8 @@ from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.io.datasets import load_dataset
 from anticipation_ros.io.model_folder import PARTS, SHIPPED, save_model
+from anticipation_ros.models.common.job import Options
 from anticipation_ros.simulation.kitchen import simulate
-from anticipation_ros.training.job import Options
 from anticipation_ros.training.model import Origin, Trained, beside_kept, train_parts
 
 FIRST_SEED = 1000  # The demo and the tests use lower seeds, which are thereby held out.

@@ -60,7 +60,7 @@ def _as_jpeg(frames: Callable[[], Iterator[Image]]) -> Iterator[Image]:
     """A video's frames would take gigabytes a minute if they were raw."""
     import cv2
 
-    from anticipation_ros.perception.images import decode_image
+    from anticipation_ros.models.segmenter.images import decode_image
 
     for frame in frames():
         bgr = cv2.cvtColor(decode_image(frame), cv2.COLOR_RGB2BGR)

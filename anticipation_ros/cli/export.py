@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     from anticipation_ros.io.bags import CAMERA, Bag
     from anticipation_ros.io.bags.streams import in_stamp_order
     from anticipation_ros.io.video_export import write_video
-    from anticipation_ros.progress import progress
+    from anticipation_ros.models.common.progress import progress
 
     jobs: dict[Path, Bag] = {}
     for bag in [Bag(path, arguments.remap) for path in with_bags_inside(arguments.bags)]:

@@ -11,7 +11,7 @@ from importlib import import_module
 from types import ModuleType
 
 from anticipation_ros.core.errors import InputError
-from anticipation_ros.threads import default_to_one_thread
+from anticipation_ros.models.common.threads import default_to_one_thread
 
 # Each is a module of this package with `add_arguments(parser)` and `run(arguments) -> int`.
 COMMANDS = {

@@ -14,9 +14,9 @@ from anticipation_ros.cli.node_options import add_playback_arguments, node_optio
 from anticipation_ros.cli.options import add_shared, print_json
 from anticipation_ros.core import topics
 from anticipation_ros.core.errors import InputError, MismatchError
+from anticipation_ros.models.common.progress import progress
 from anticipation_ros.nodes.isolation import own_domain
 from anticipation_ros.nodes.process import prepare, require_ros
-from anticipation_ros.progress import progress
 
 if TYPE_CHECKING:
     from anticipation_ros.io.bags import Bag, BagWriter

@@ -17,7 +17,7 @@ from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.parts import Segmenter
 from anticipation_ros.core.vocabulary import UNKNOWN
 from anticipation_ros.io.model_folder import ModelFolder
-from anticipation_ros.progress import progress
+from anticipation_ros.models.common.progress import progress
 
 
 class _Labels(NamedTuple):

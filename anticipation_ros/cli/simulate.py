@@ -9,7 +9,7 @@ from pathlib import Path
 
 from anticipation_ros.cli.options import add_shared, count
 from anticipation_ros.core.errors import InputError
-from anticipation_ros.progress import progress
+from anticipation_ros.models.common.progress import progress
 from anticipation_ros.simulation.script import RECIPES
 
 _FEATURE_SIZE = 32

@@ -60,7 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from anticipation_ros.io.datasets import load_dataset
-    from anticipation_ros.training.job import Options
+    from anticipation_ros.models.common.job import Options
     from anticipation_ros.training.model import LeftOut, Origin, beside_kept, train_parts
 
     _check_out(arguments)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from anticipation_ros.core.observations import Features, Image
 from anticipation_ros.core.parts import Source
@@ -52,3 +52,20 @@ class Recording:
     def group(self) -> str:
         """What is held out together: the person if known, else the recording."""
         return self.person or self.name
+
+
+class Groups(NamedTuple):
+    names: list[str]  # Of each recording's group.
+    kind: str  # "people" or "recordings"
+
+
+def groups_of(recordings: Sequence[Recording], fewest: int = 2) -> Groups:
+    """Say what is held out or resampled together: people, or with too few of them, recordings.
+
+    A recording of an unnamed person is a group of its own, and the groups are then not called
+    people, since that person may be in another.
+    """
+    names = [recording.group for recording in recordings]
+    if len(set(names)) < fewest:
+        return Groups([recording.name for recording in recordings], "recordings")
+    return Groups(names, "people" if all(r.person for r in recordings) else "recordings")

@@ -14,7 +14,7 @@ from anticipation_ros.core.clock import to_ns, to_s
 from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.status import Status
-from anticipation_ros.evaluation.owed import settled
+from anticipation_ros.evaluation.lazy import settled
 from anticipation_ros.pipeline.feed import SKEW_NS
 
 STEP_S = 1.0

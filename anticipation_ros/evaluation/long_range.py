@@ -9,6 +9,7 @@ import numpy as np
 from anticipation_ros.core.arrays import Floats
 from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.metrics.anticipation import brier, with_end
+from anticipation_ros.core.metrics.baselines import NOTHING
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.timeline import labels_at
 from anticipation_ros.core.vocabulary import RESERVED, UNKNOWN
@@ -18,7 +19,6 @@ from anticipation_ros.evaluation.reliability import Reliability
 # 0 is now. Those short of a forecast's own horizon are scored.
 HORIZONS_S = np.array([0, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1800])
 OVER = "(task over)"
-NOTHING = ""
 
 
 class LongRange:

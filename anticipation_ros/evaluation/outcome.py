@@ -17,14 +17,14 @@ from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.timeline import Timeline
 from anticipation_ros.evaluation.arrivals import recorded
 from anticipation_ros.evaluation.cuts import Cut, Listener, timed
+from anticipation_ros.evaluation.lazy import settled
 from anticipation_ros.evaluation.long_range import LongRange
-from anticipation_ros.evaluation.owed import settled
 from anticipation_ros.evaluation.play import Drive, Parts, Playback, Source, load_parts
 from anticipation_ros.evaluation.short_range import ShortRangeTable
 from anticipation_ros.evaluation.triggers import Question
 from anticipation_ros.io.model_folder import ModelFolder
+from anticipation_ros.models.common.progress import progress
 from anticipation_ros.pipeline.settings import PipelineSettings
-from anticipation_ros.progress import progress
 
 # At these shares of a recording, the timelines are kept for its picture.
 _PICTURED = (0.1, 0.35, 0.6)

@@ -18,9 +18,8 @@ from anticipation_ros.core.history import History
 from anticipation_ros.core.parts import Forecaster, InteractionModel, Segmenter
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.vocabulary import UNKNOWN, Vocabulary
-from anticipation_ros.evaluation.ahead import Ahead
 from anticipation_ros.evaluation.arrivals import Faulty, arrivals
-from anticipation_ros.evaluation.owed import Owing
+from anticipation_ros.evaluation.lazy import LazyForecaster
 from anticipation_ros.io.bags import Bag
 from anticipation_ros.io.bags.writer import played
 from anticipation_ros.io.model_folder import ModelFolder
@@ -112,18 +111,17 @@ class Playback:
         self, parts: Parts, folder: ModelFolder, settings: PipelineSettings, drive: Drive
     ) -> Iterator[tuple[int, Forecast]]:
         interaction = parts.interaction if self.recording.scenes else None
-        ahead = Ahead(interaction, settings.interaction) if interaction else None
         pipeline = Pipeline(
             segmenter=parts.segmenter if drive in _STREAMS else None,
-            interaction=ahead,
-            forecaster=parts.forecaster and Owing(parts.forecaster),
+            interaction=interaction,
+            forecaster=parts.forecaster and LazyForecaster(parts.forecaster),
             endings=folder.endings,
             model_hash=folder.hash,
             settings=settings,
         )
         history = History()
         items = with_ticks(self._to_the_end(self._inputs(pipeline, drive, parts.vocabulary)))
-        for arrival_ns, output in _outputs(pipeline, ahead.passed(items) if ahead else items):
+        for arrival_ns, output in _outputs(pipeline, pipeline.read_ahead(items)):
             if isinstance(output, History):
                 history = output
             elif isinstance(output, Forecast):

@@ -70,7 +70,7 @@ def _played(job: Job, sources: Sequence[Source], notes: list[str]) -> list[tuple
             f"the model {job.model.path} has no part that the labels of "
             f"{some(s.recording.name for s in sources)} could score"
         )
-    # True labels among recognised ones would flatter the pooled scores.
+    # True labels among recognised ones would inflate the pooled scores.
     if any(drive not in ("labels", "") for _, drive in planned) and (
         bare := [source.recording.name for source, drive in planned if drive == "labels"]
     ):

@@ -2,31 +2,16 @@
 
 from __future__ import annotations
 
-import math
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from anticipation_ros.core.arrays import Floats
 from anticipation_ros.core.forecast import Forecast
+from anticipation_ros.core.metrics.baselines import Score
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.evaluation.cuts import Listener, timed
 from anticipation_ros.evaluation.long_range import HORIZONS_S, NOTHING, LongRange
-
-
-class Score(NamedTuple):
-    """A Brier score runs from 0, which is perfect, to 2, which is sure and wrong."""
-
-    accuracy: float = math.nan
-    brier: float = math.nan
-    # Saying that what the model takes to be under way now will go on.
-    hold_accuracy: float = math.nan
-    hold_brier: float = math.nan
-    # Saying how often each label is true, counted on the scored labels themselves.
-    frequencies_accuracy: float = math.nan
-    frequencies_brier: float = math.nan
 
 
 class Scores(NamedTuple):
@@ -61,18 +46,7 @@ def pooled_scores(tables: Sequence[LongRange]) -> Scores:
     for column, horizon_s in enumerate(HORIZONS_S.tolist()):
         if not (rows := truth[:, column] != NOTHING).any():
             continue
-        true, held = truth[rows, column], predicted[rows, 0]
-        frequencies = np.array(list(Counter(true).values())) / len(true)
-        scores[horizon_s] = Score(
-            float(np.mean(predicted[rows, column] == true)),
-            float(np.mean(brier[rows, column], dtype=float)),
-            float(np.mean(held == true)),
-            float(np.mean(hold_briers(held, true))),
-            float(frequencies.max()),
-            float(1 - frequencies @ frequencies),
+        scores[horizon_s] = Score.of(
+            predicted[rows, column], brier[rows, column], predicted[rows, 0], truth[rows, column]
         )
     return Scores(scores.pop(0, Score()), scores)
-
-
-def hold_briers(held: np.ndarray, truth: np.ndarray) -> Floats:
-    return np.where(held == NOTHING, 1.0, 2.0 * (held != truth))

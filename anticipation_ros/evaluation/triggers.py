@@ -50,7 +50,7 @@ class Rule(NamedTuple):
 def answer(
     question: Question, recordings: Sequence[Recording], signals: Sequence[Floats]
 ) -> list[Rule]:
-    """Judge each threshold, then two rules that need no forecast.
+    """Score each threshold, then two rules that need no forecast.
 
     A signal is (forecasts, 2): when each arrived, and its probability of a start within the lead.
     Both simple rules are fitted to the scored labels, which favours them.
@@ -60,7 +60,9 @@ def answer(
             str(percent),
             f"probability ≥ {percent}%",
             # A float32 probability of one half must pass the threshold of one half.
-            judge(question, recordings, [s[s[:, 1] >= percent / 100 - 1e-6, 0] for s in signals]),
+            score_triggers(
+                question, recordings, [s[s[:, 1] >= percent / 100 - 1e-6, 0] for s in signals]
+            ),
         )
         for percent in THRESHOLDS
     ]
@@ -69,15 +71,17 @@ def answer(
         timer_s = max(0.0, statistics.median(firsts_s) - question.lead_s)
         fired = [np.array([timer_s] if timer_s < r.duration_s else []) for r in recordings]
         description = f"a timer, {timer_s:.0f} s into the task"
-        rules.append(Rule("timer", description, judge(question, recordings, fired)))
+        rules.append(Rule("timer", description, score_triggers(question, recordings, fired)))
     if before := _steps_before(question.activity, recordings):
         fired = [_starts_s(recording, before) for recording in recordings]
         description = f"when {' or '.join(sorted(before))} truly starts"
-        rules.append(Rule("step_before", description, judge(question, recordings, fired)))
+        rules.append(Rule("step_before", description, score_triggers(question, recordings, fired)))
     return rules
 
 
-def judge(question: Question, recordings: Sequence[Recording], fired: Sequence[Floats]) -> Triggers:
+def score_triggers(
+    question: Question, recordings: Sequence[Recording], fired: Sequence[Floats]
+) -> Triggers:
     """Count the first firing before each start. A rule is armed again when the activity ends."""
     activity, lead_s, tolerance_s = question
     counts: Counter[str] = Counter()

@@ -11,7 +11,7 @@ import numpy as np
 from anticipation_ros.core.arrays import Floats, Ints
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.io.cad120 import read_subjects, reading
-from anticipation_ros.progress import progress
+from anticipation_ros.models.common.progress import progress
 
 SUB_ACTIVITIES = (
     *("reaching", "moving", "pouring", "eating", "drinking"),

@@ -6,7 +6,6 @@ import hashlib
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,14 +14,13 @@ import safetensors.numpy
 
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.parts import Forecaster, InteractionModel, Segmenter, Stored
-from anticipation_ros.devices import resolve_device
 from anticipation_ros.io.atomic import check_free, staged
+from anticipation_ros.models.common.devices import resolve_device
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
 SHIPPED = Path(__file__).resolve().parents[1] / "shipped"
-# Each part, and the package that restores it.
-PARTS = {"segmenter": "perception", "interaction": "interaction", "forecaster": "forecasting"}
+PARTS = ("segmenter", "interaction", "forecaster")
 
 
 class Entry(NamedTuple):
@@ -73,16 +71,19 @@ class ModelFolder:
         return dict(self.manifest["endings"])
 
     def segmenter(self, device: str = "auto") -> Segmenter | None:
-        part: Segmenter | None = self._restore("segmenter", device)
-        return part
+        from anticipation_ros.models.segmenter.restore import restore
+
+        return self._restore("segmenter", restore, device)
 
     def interaction(self, device: str = "auto") -> InteractionModel | None:
-        part: InteractionModel | None = self._restore("interaction", device)
-        return part
+        from anticipation_ros.models.interaction.restore import restore
+
+        return self._restore("interaction", restore, device)
 
     def forecaster(self, device: str = "auto") -> Forecaster | None:
-        part: Forecaster | None = self._restore("forecaster", device)
-        return part
+        from anticipation_ros.models.forecaster.restore import restore
+
+        return self._restore("forecaster", restore, device)
 
     def entry(self, part: str) -> Entry:
         about, file = self.manifest["parts"][part], self.path / f"{part}.safetensors"
@@ -94,14 +95,10 @@ class ModelFolder:
         weights = safetensors.numpy.load(content)
         return Entry(Stored(about["method"], about["config"], weights), about["card"])
 
-    def _restore(self, part: str, device: str) -> Any:
+    def _restore[P](self, part: str, restore: Callable[[Stored, str], P], device: str) -> P | None:
         # An absent GPU is named even with no such part.
         resolve_device(device, gains_from_gpu=False)
-        if part not in self.parts:
-            return None
-        restore: Callable[[Stored, str], Any]
-        restore = import_module(f"anticipation_ros.{PARTS[part]}.restore").restore
-        return restore(self.entry(part).stored, device)
+        return restore(self.entry(part).stored, device) if part in self.parts else None
 
 
 def check_destination(path: Path, *, replace: bool) -> None:

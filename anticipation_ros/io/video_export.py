@@ -16,7 +16,7 @@ from anticipation_ros.core.arrays import Pixels
 from anticipation_ros.core.clock import NS_PER_S, to_s
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.observations import Image
-from anticipation_ros.perception.images import decode_image
+from anticipation_ros.models.segmenter.images import decode_image
 
 MAX_FPS = 240
 _MAX_DEFAULT_FPS = 30  # Enough to label by.

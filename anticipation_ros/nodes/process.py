@@ -11,7 +11,7 @@ from threading import Event
 
 from anticipation_ros.core import ros_wheels
 from anticipation_ros.core.errors import InputError
-from anticipation_ros.threads import default_to_one_thread
+from anticipation_ros.models.common.threads import default_to_one_thread
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 

@@ -11,6 +11,7 @@ from anticipation_ros.core.clock import to_ns
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.history import Account, History, Span
+from anticipation_ros.core.observations import Image
 from anticipation_ros.core.outlook import Outlook
 from anticipation_ros.core.parts import Forecaster, InteractionModel, Segmenter
 from anticipation_ros.pipeline.forecast import ForecastStage
@@ -21,6 +22,7 @@ from anticipation_ros.pipeline.settings import PipelineSettings
 Output = History | Outlook | Forecast
 # How often a node is told the time.
 TICK_S = 0.1
+_MOST_AHEAD, _MOST_IMAGE_BYTES_AHEAD = 512, 16 << 20
 
 
 class Pipeline:
@@ -69,6 +71,19 @@ class Pipeline:
         for now_ns, value in with_ticks(arrivals):
             for output in self.take(now_ns, value):
                 yield now_ns, output
+
+    def read_ahead(self, items: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
+        """Yield the items of `with_ticks` as they are, each once its outlooks are worked out."""
+        stretch, image_bytes = [], 0
+        for now_ns, value in items:
+            stretch.append((now_ns, value))
+            image_bytes += value.data.nbytes if isinstance(value, Image) else 0
+            if len(stretch) == _MOST_AHEAD or image_bytes > _MOST_IMAGE_BYTES_AHEAD:
+                self.interaction.read_ahead(stretch)
+                yield from stretch
+                stretch, image_bytes = [], 0
+        self.interaction.read_ahead(stretch)
+        yield from stretch
 
     def take(self, now_ns: int, value: Any) -> list[Output]:
         """Take one item of `with_ticks`."""

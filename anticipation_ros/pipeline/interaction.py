@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
 
 from anticipation_ros.core.outlook import Outlook
 from anticipation_ros.core.parts import InteractionModel, InteractionSession
@@ -25,7 +30,10 @@ class InteractionStage(Stage[InteractionSettings, Outlook]):
         super().__init__(settings)
         self._model = model if settings.enabled else None
         self._session: InteractionSession | None = None
-        self._stepped_ns = 0
+        self._stepped_ns: int | None = None
+        self._matcher = matcher
+        self._scout: _Scout | None = None
+        self._ready: deque[Outlook] = deque()
         self._outlook = Outlook()
         if self._model:
             feeds = self._listen(Human), self._listen(Objects)
@@ -40,7 +48,7 @@ class InteractionStage(Stage[InteractionSettings, Outlook]):
             )
             return switched_off(cause)
         health = self._tracks.health(self.now_ns)
-        if health.has_data and self._session is None:
+        if health.has_data and self._stepped_ns is None:
             return Health(Status.WAITING, Reason.NO_INPUT, "the first track waits for its objects")
         if health.has_data and self._outlook.health.status is not Status.OK:
             return self._outlook.health
@@ -56,6 +64,16 @@ class InteractionStage(Stage[InteractionSettings, Outlook]):
             else replace(self._outlook, health=health)
         )
 
+    def read_ahead(self, items: Iterable[tuple[int, Any]]) -> None:
+        """Step in batches, for a third of the work, on the (time, value) pairs that come next.
+
+        A value of None is a tick. Once this is used, everything pushed or ticked must have been
+        read ahead. The outlooks are as causal as ever, but have no sub-activity timelines.
+        """
+        if self._model:
+            self._scout = self._scout or _Scout(self._model, self.settings, self._matcher)
+            self._ready.extend(self._scout.outlooks(items))
+
     def _take(self, value: Human | Objects, feed: Feed) -> bool:
         scenes = list(self._tracks.take(value, self.now_ns))
         for scene in scenes:
@@ -69,11 +87,35 @@ class InteractionStage(Stage[InteractionSettings, Outlook]):
         return scene is not None
 
     def _step(self, scene: Scene) -> None:
-        self._outlook = self._session_for(scene).step(scene)
+        if self._scout:
+            self._outlook, self._stepped_ns = self._ready.popleft(), scene.stamp_ns
+        else:
+            self._outlook = self._session_for(scene, timelines=True).step(scene)
 
-    def _session_for(self, scene: Scene) -> InteractionSession:
+    def _session_for(self, scene: Scene, *, timelines: bool) -> InteractionSession:
         assert self._model is not None
-        if self._session is None or scene.stamp_ns < self._stepped_ns:
-            self._session = self._model.start(session_seed(self.settings.seed, scene.stamp_ns))
+        if self._session is None or scene.stamp_ns < (self._stepped_ns or 0):
+            seed = session_seed(self.settings.seed, scene.stamp_ns)
+            self._session = self._model.start(seed, timelines)
         self._stepped_ns = scene.stamp_ns
         return self._session
+
+
+class _Scout(InteractionStage):
+    """A twin that runs ahead of a stage, to learn which scenes that will ask about."""
+
+    def outlooks(self, items: Iterable[tuple[int, Any]]) -> Iterator[Outlook]:
+        self._noted: list[tuple[InteractionSession, Scene]] = []
+        for now_ns, value in items:
+            if value is None:
+                self.tick(now_ns)
+            else:
+                self.push(value, now_ns)
+        for session, pairs in groupby(self._noted, itemgetter(0)):
+            yield from session.steps(scene for _, scene in pairs)
+
+    def _step(self, scene: Scene) -> None:
+        self._noted.append((self._session_for(scene, timelines=False), scene))
+
+    def _send(self) -> list[Outlook]:
+        return []

@@ -1,1 +1,1 @@
-"""Folds, fitting and calibration."""
+"""What joins the three models' training: which parts to train, and their cards."""

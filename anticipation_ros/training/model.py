@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,9 +12,10 @@ from anticipation_ros.core.history import History
 from anticipation_ros.core.marks import marks
 from anticipation_ros.core.parts import Part
 from anticipation_ros.core.recording import Recording
-from anticipation_ros.devices import resolve_device
+from anticipation_ros.io import frame_cache
 from anticipation_ros.io.model_folder import MANIFEST, PARTS, Entry, ModelFolder
-from anticipation_ros.training.job import Fitted, Options
+from anticipation_ros.models.common.devices import resolve_device
+from anticipation_ros.models.common.job import Fitted, Options
 
 
 class Origin(NamedTuple):
@@ -104,14 +106,16 @@ def _fit(
 ) -> Fitted[Part]:
     # Each trainer is imported only when it is needed, since it brings in torch.
     if part == "segmenter":
-        from anticipation_ros.training.segmenter import fit_segmenter
+        from anticipation_ros.models.segmenter.training.fit import fit_segmenter
 
-        return fit_segmenter(recordings, options)
+        fitted = fit_segmenter(recordings, replace(options, cache=frame_cache.on_disk))
+        frame_cache.trim()
+        return fitted
     if part == "interaction":
-        from anticipation_ros.training.interaction import fit_interaction
+        from anticipation_ros.models.interaction.training.fit import fit_interaction
 
         return fit_interaction(recordings, options)
-    from anticipation_ros.training.forecaster import fit_forecaster
+    from anticipation_ros.models.forecaster.training.fit import fit_forecaster
 
     return fit_forecaster(recordings, options, recogniser)
 

@@ -19,7 +19,7 @@ from anticipation_ros.io.bags import write_bag
 from anticipation_ros.io.datasets import load_dataset
 from anticipation_ros.io.video import read_video, video_info
 from anticipation_ros.io.video_export import shown_until
-from anticipation_ros.perception.images import decode_image
+from anticipation_ros.models.segmenter.images import decode_image
 
 
 @pytest.fixture

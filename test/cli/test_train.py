@@ -5,8 +5,8 @@ import pytest
 
 from anticipation_ros.cli.main import main
 from anticipation_ros.io.model_folder import SHIPPED, ModelFolder
+from anticipation_ros.models.common.job import Fitted
 from anticipation_ros.training import model as training
-from anticipation_ros.training.job import Fitted
 
 STEPS = [("take_cup", 4), ("pour_milk", 8), ("stir_milk", 6)]
 
@@ -65,7 +65,7 @@ def test_a_typed_table_trains_a_forecaster_and_says_why_nothing_else(table, out,
 
 
 def test_the_forecaster_learns_from_the_segmenters_held_out_output(table, out, capsys, monkeypatch):
-    from anticipation_ros.training import forecaster
+    from anticipation_ros.models.forecaster.training import fit as forecaster
 
     fit, given = forecaster.fit_forecaster, []
     monkeypatch.setattr(forecaster, "fit_forecaster", lambda *a: given.append(a[2]) or fit(*a))

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.timeline import segments_from_frames
-from anticipation_ros.evaluation.triggers import Question, answer, judge, too_soon
+from anticipation_ros.evaluation.triggers import Question, answer, score_triggers, too_soon
 
 MILK = Question("m", lead_s=20, tolerance_s=4)
 
@@ -30,19 +30,19 @@ def run(labels, **more):
     ],
 )
 def test_each_start_is_judged_by_the_first_trigger_before_it(labels, fired_s, expected, wait_s):
-    counts = judge(MILK, [run(labels)], [np.array(fired_s)])._asdict()
+    counts = score_triggers(MILK, [run(labels)], [np.array(fired_s)])._asdict()
     assert counts.pop("wait_s") == pytest.approx(wait_s, nan_ok=True)
     assert {name: count for name, count in counts.items() if count} == expected
 
 
 @pytest.mark.parametrize(("fired_s", "false"), [(5, 1), (30, 0)])
 def test_a_trigger_near_the_end_of_an_unfinished_recording_is_not_false(fired_s, false):
-    assert judge(MILK, [run("aaab", finished=False)], [np.array([fired_s])]).false == false
+    assert score_triggers(MILK, [run("aaab", finished=False)], [np.array([fired_s])]).false == false
 
 
 @given(st.text("abm", min_size=1, max_size=12), st.lists(st.floats(0, 120), max_size=8))
 def test_every_start_is_counted_once(labels, fired_s):
-    counts = judge(MILK, [run(labels)], [np.sort(fired_s)])
+    counts = score_triggers(MILK, [run(labels)], [np.sort(fired_s)])
     assert sum(counts[:4]) == sum(s.activity == "m" for s in run(labels).activities)
 
 

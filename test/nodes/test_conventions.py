@@ -5,9 +5,10 @@ import subprocess
 
 import pytest
 import yaml
+from commands import cli_command
 from lifecycle_msgs.msg import State, Transition
 from lifecycle_msgs.srv import ChangeState, GetState
-from live import cli_command, node_command
+from live import node_command
 from rcl_interfaces.srv import DescribeParameters, SetParameters
 from rclpy.parameter import Parameter
 

@@ -11,8 +11,9 @@ import cv2
 import numpy as np
 import pytest
 from anticipation_ros.msg import FrameFeatures, ObjectFeatures, TrackedObject
+from commands import cli_command
 from kitchen import FEATURE_SIZE, nobody, stretch
-from live import NODES, cli_command, node_command
+from live import NODES, node_command
 from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import String
 

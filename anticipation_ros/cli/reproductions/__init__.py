@@ -8,7 +8,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from anticipation_ros.cli.options import natural, print_json
-from anticipation_ros.evaluation.results import Table
+from anticipation_ros.experiments.results import Table
 
 
 def add_fold_arguments(parser: argparse.ArgumentParser) -> None:

@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     read_subjects(arguments.data)  # A wrong folder is refused before anything is made.
-    from anticipation_ros.evaluation.cad120.tables import Reproduction
+    from anticipation_ros.experiments.cad120.tables import Reproduction
 
     out: Path = arguments.out
     out.mkdir(parents=True, exist_ok=True)

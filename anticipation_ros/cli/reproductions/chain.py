@@ -10,8 +10,8 @@ from anticipation_ros.cli.options import print_json
 from anticipation_ros.cli.reproductions.segmentation import add_split_arguments, chosen_splits
 from anticipation_ros.core.arrays import Floats
 from anticipation_ros.core.metrics.bootstrap import interval
-from anticipation_ros.evaluation.anticipation.protocol import cells
-from anticipation_ros.progress import progress
+from anticipation_ros.experiments.anticipation.protocol import cells
+from anticipation_ros.models.common.progress import progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,8 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from anticipation_ros.evaluation.anticipation.fold import Fold
-    from anticipation_ros.evaluation.chain import CHAINS, chain_scores
+    from anticipation_ros.experiments.anticipation.fold import Fold
+    from anticipation_ros.experiments.chain import CHAINS, chain_scores
 
     splits = [
         chain_scores(

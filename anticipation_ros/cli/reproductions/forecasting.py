@@ -10,10 +10,10 @@ from anticipation_ros.cli.options import add_shared, count
 from anticipation_ros.cli.reproductions import add_fold_arguments, print_table
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.io.datasets import load_dataset
-from anticipation_ros.progress import progress
+from anticipation_ros.models.common.progress import progress
 
 if TYPE_CHECKING:
-    from anticipation_ros.evaluation.cache import Arrays
+    from anticipation_ros.experiments.cache import Arrays
 
 _PARTS = ("paper", "default", "planner")
 
@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
     found = [(path, *_name_and_splits(path, arguments)) for path in arguments.data]
     from joblib import Parallel, delayed
 
-    from anticipation_ros.evaluation.anticipation import tables
+    from anticipation_ros.experiments.anticipation import tables
 
     layouts = tables.paper_tables, tables.default_tables, tables.planner_tables
     for path, name, splits in found:
@@ -80,11 +80,11 @@ def _figure(path: Path, arguments: argparse.Namespace) -> Path:
 
 
 def _fold(path: Path, split: int, draws: bool, arguments: argparse.Namespace) -> dict[str, Arrays]:
-    from anticipation_ros.evaluation.anticipation.default import default_scores, with_few
-    from anticipation_ros.evaluation.anticipation.figure import draw_samples
-    from anticipation_ros.evaluation.anticipation.fold import Fold
-    from anticipation_ros.evaluation.anticipation.paper import paper_scores
-    from anticipation_ros.evaluation.anticipation.planner import planner_scores
+    from anticipation_ros.experiments.anticipation.default import default_scores, with_few
+    from anticipation_ros.experiments.anticipation.figure import draw_samples
+    from anticipation_ros.experiments.anticipation.fold import Fold
+    from anticipation_ros.experiments.anticipation.paper import paper_scores
+    from anticipation_ros.experiments.anticipation.planner import planner_scores
 
     fold = Fold.load(path, split, arguments.fps, arguments.seed, arguments.cache)
     if arguments.train_on:

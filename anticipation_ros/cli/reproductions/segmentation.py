@@ -50,9 +50,9 @@ def chosen_splits(arguments: argparse.Namespace) -> Sequence[int]:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from anticipation_ros.evaluation.segmentation import score_segmenter
-    from anticipation_ros.evaluation.segmenter_folds import trained
-    from anticipation_ros.training.job import Options
+    from anticipation_ros.experiments.segmentation import score_segmenter
+    from anticipation_ros.experiments.segmenter_folds import trained
+    from anticipation_ros.models.common.job import Options
 
     options = Options(arguments.method, arguments.seed, arguments.device, None, arguments.backbone)
     found: dict[str, list[dict[str, float]]] = {}

@@ -55,17 +55,25 @@ def macro_f1(counts: Ints | Floats, without: int | None = None) -> float:
 
     The class `without` has no part in the mean, but mistaking it for another still counts.
     """
-    sizes = counts.sum(axis=0) + counts.sum(axis=1)
-    used = sizes > 0
-    if without is not None:
-        used[without] = False
-    return float((2 * counts.diagonal()[used] / sizes[used]).mean()) if used.any() else math.nan
+    *_, f1s = _by_class(counts, without)
+    return float(f1s.mean()) if len(f1s) else math.nan
 
 
 def f1_of_means(counts: Ints) -> float:
     """Return the F1 of the mean precision and the mean recall, as some papers report it."""
-    used = counts.sum(axis=0) + counts.sum(axis=1) > 0
-    precision, recall = (
-        (counts.diagonal() / np.maximum(counts.sum(axis=axis), 1))[used].mean() for axis in (0, 1)
-    )
+    precision, recall, _ = (scores.mean() for scores in _by_class(counts, None))
     return float(2 * precision * recall / (precision + recall)) if recall else 0.0
+
+
+def _by_class(counts: Ints | Floats, without: int | None) -> Floats:
+    """Return (3, classes): precision, recall and F1."""
+    # The nodes import this module, and scikit-learn takes most of a second.
+    from sklearn.metrics import precision_recall_fscore_support
+
+    truth, predicted = counts.nonzero()
+    if not (labels := sorted({*truth.tolist(), *predicted.tolist()} - {without})):
+        return np.zeros((3, 0))
+    scores = precision_recall_fscore_support(
+        truth, predicted, labels=labels, sample_weight=counts[truth, predicted], zero_division=0
+    )
+    return np.array(scores[:3])

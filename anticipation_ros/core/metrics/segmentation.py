@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from anticipation_ros.core.arrays import Floats, Ints
 from anticipation_ros.core.metrics.anticipation import calibration_error, reliability
@@ -39,24 +41,37 @@ class Labelled(NamedTuple):
         return cls(predicted, np.array(confidence), truth, fps)
 
 
+def segment_scores(
+    results: Sequence[tuple[Ints, Ints, float]], background: Collection[int]
+) -> tuple[dict[str, float], Floats]:
+    """Score recordings' predicted and true labels, each given with its frames a second.
+
+    The edit score is a mean over recordings, and the rest pool all segments. Also returns the
+    delays, in seconds, of the activities that were noticed.
+    """
+    matched, segments = np.sum([overlap_counts(p, t, background) for p, t, _ in results], 0).T
+    late_s = np.concatenate([delays(p, t, background) / fps for p, t, fps in results])
+    with np.errstate(invalid="ignore"):
+        f1s = zip(OVERLAPS, (matched / segments).tolist(), strict=True)
+    return {
+        "edit": fmean(edit_score(p, t, background) for p, t, _ in results),
+        **{f"f1_{overlap * 100:.0f}": f1 for overlap, f1 in f1s},
+        "never_noticed": float(np.isnan(late_s).mean()) if late_s.size else np.nan,
+    }, late_s[~np.isnan(late_s)]
+
+
 def segmentation_scores(results: Sequence[Labelled], vocabulary: Vocabulary) -> dict[str, float]:
-    """The edit score is a mean over recordings. The rest pool all frames or segments."""
-    background = background_among(vocabulary)
+    """Return the scores of a segmenter's card."""
     predicted, confidence, truth = (np.concatenate([r[part] for r in results]) for part in range(3))
-    matched, segments = np.sum([overlap_counts(r[0], r.truth, background) for r in results], 0).T
-    late_s = np.concatenate([delays(r.predicted, r.truth, background) / r.fps for r in results])
-    noticed_s = late_s[~np.isnan(late_s)]
+    by_segment, noticed_s = segment_scores(
+        [(r.predicted, r.truth, r.fps) for r in results], background_among(vocabulary)
+    )
     right, known = predicted == truth, predicted != vocabulary.index(UNKNOWN)
     scores = {
         "accuracy": right.mean(),
         "commonest_accuracy": np.bincount(truth).max() / len(truth),
-        "edit": np.mean([edit_score(r.predicted, r.truth, background) for r in results]),
-        **{
-            f"f1@{overlap * 100:.0f}": f1
-            for overlap, f1 in zip(OVERLAPS, matched / segments.clip(1), strict=True)
-        },
+        **{name.replace("f1_", "f1@"): score for name, score in by_segment.items()},
         "median_delay_s": np.median(noticed_s) if noticed_s.size else np.nan,
-        "never_noticed": np.isnan(late_s).mean() if late_s.size else np.nan,
         "calibration_error": calibration_error(reliability(confidence[known], right[known])),
         "unfamiliar": 1 - known.mean(),
     }
@@ -77,12 +92,8 @@ def runs(labels: Ints, background: Collection[int] = ()) -> Runs:
 
 def edit_score(predicted: Ints, truth: Ints, background: Collection[int] = ()) -> float:
     """Return 1 less the Levenshtein distance between the two orders, over the longer's length."""
-    shorter, longer = sorted((runs(x, background).labels for x in (predicted, truth)), key=len)
-    row = columns = np.arange(len(longer) + 1)
-    for label in shorter:
-        row = np.append(row[0] + 1, np.minimum(row[1:] + 1, row[:-1] + (longer != label)))
-        row = np.minimum.accumulate(row - columns) + columns  # Insertions.
-    return float(1 - row[-1] / max(1, len(longer)))
+    orders = (runs(labels, background).labels.tolist() for labels in (predicted, truth))
+    return float(Levenshtein.normalized_similarity(*orders))
 
 
 def overlap_counts(predicted: Ints, truth: Ints, background: Collection[int] = ()) -> Floats:

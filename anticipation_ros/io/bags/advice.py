@@ -39,7 +39,7 @@ class Needs:
     def inspect(self, value: Any) -> None:
         if isinstance(value, Image):
             if self._images % _DECODED_IMAGES == 0:
-                from anticipation_ros.perception.images import decode_image
+                from anticipation_ros.models.segmenter.images import decode_image
 
                 decode_image(value)
             self._images += 1  # Not reached after a bad image, so the next is tried too.

@@ -68,14 +68,14 @@ def _by_index(stream: IO[bytes], topics: Collection[str] | None) -> Iterator[Mes
         if topics is None or channel.topic in topics
     }
     waiting: list[Message] = []  # Chunks may overlap in time.
-    owed = sum(summary.statistics.channel_message_counts.get(key, 0) for key in kinds)
+    expected = sum(summary.statistics.channel_message_counts.get(key, 0) for key in kinds)
     for index in sorted(summary.chunk_indexes, key=attrgetter("message_start_time")):
         if index.message_index_offsets and kinds.keys().isdisjoint(index.message_index_offsets):
             continue
         due = bisect_right(waiting, index.message_start_time, key=_RECEIVED)
         yield from waiting[:due]
         del waiting[:due]
-        owed -= due
+        expected -= due
         with suppress(*DAMAGE):  # Damage shows in the count, even in a chunk with no checksum.
             stream.seek(index.chunk_start_offset + _RECORD_HEAD)
             chunk = records.Chunk.read(ReadDataStream(BytesIO(stream.read(index.chunk_length))))
@@ -88,7 +88,7 @@ def _by_index(stream: IO[bytes], topics: Collection[str] | None) -> Iterator[Mes
             ]
         waiting.sort(key=_RECEIVED)
     yield from waiting
-    if owed > len(waiting):
+    if expected > len(waiting):
         raise McapError("there are fewer messages than the index counts")
 
 

@@ -125,7 +125,7 @@ class Bag:
         infos = [c.topic for c in self.channels if c.type == _CAMERA_INFO]
         with suppress(InputError):
             for message in self.messages(CAMERA) if len(self.candidates(CAMERA)) == 1 else ():
-                from anticipation_ros.perception.images import decode_image
+                from anticipation_ros.models.segmenter.images import decode_image
 
                 height, width, _ = decode_image(message.value()).shape
                 return width, height

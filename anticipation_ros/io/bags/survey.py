@@ -14,7 +14,7 @@ from anticipation_ros.core.topics import Topic
 from anticipation_ros.io.bags.cdr import Message
 from anticipation_ros.io.bags.foreign import READ_AS
 from anticipation_ros.io.bags.reader import Bag
-from anticipation_ros.progress import progress
+from anticipation_ros.models.common.progress import progress
 
 _BINS_PER_E = 100  # Intervals are counted in bins 1% wide.
 _GAP_PERIODS = 5  # An interval this many times the usual one is a gap.

@@ -23,7 +23,7 @@ from anticipation_ros.io.atomic import check_free, staged
 from anticipation_ros.io.bags.cdr import serialize, typestore
 from anticipation_ros.io.bags.files import METADATA, is_storage_name
 from anticipation_ros.io.messages import Value
-from anticipation_ros.progress import progress
+from anticipation_ros.models.common.progress import progress
 
 # Where a recording without a clock starts in a bag, since ROS takes a stamp of zero for "unset".
 EPOCH_NS = 1_700_000_000 * NS_PER_S

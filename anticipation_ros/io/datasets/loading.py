@@ -16,7 +16,7 @@ from anticipation_ros.io.datasets import layout, public
 from anticipation_ros.io.datasets.streams import Beside, attach_streams, some
 from anticipation_ros.io.labels import read_label_file, read_labels
 from anticipation_ros.io.video import video_info
-from anticipation_ros.progress import progress
+from anticipation_ros.models.common.progress import progress
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from anticipation_ros.io.features import FeatureFile, open_features
 from anticipation_ros.io.labels.rows import Labelled, recording_name
 from anticipation_ros.io.sources import with_video
 from anticipation_ros.io.video import VIDEO_SUFFIXES, video_info
-from anticipation_ros.progress import progress
+from anticipation_ros.models.common.progress import progress
 
 _FOLDERS = ("bags", "recordings", "videos", "features", ".")
 _OVERRUN_S = 1.0  # How far a label may pass the last frame: people round.

@@ -1,0 +1,1 @@
+"""`reproduce`: the papers' tables, and our benchmarks on public data."""

@@ -1,0 +1,1 @@
+"""The three models, each with its training."""

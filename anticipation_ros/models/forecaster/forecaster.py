@@ -1,0 +1,154 @@
+"""The default forecaster: it draws what has happened, then what will, and sums the rollouts up."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from anticipation_ros.core.arrays import Bools, Floats, Ints
+from anticipation_ros.core.forecast import Forecast
+from anticipation_ros.core.history import History
+from anticipation_ros.core.parts import Stored
+from anticipation_ros.core.settings import Sampling
+from anticipation_ros.core.vocabulary import RESERVED, Vocabulary
+from anticipation_ros.models.forecaster.digest import Digest
+from anticipation_ros.models.forecaster.evidence import Evidence, Sketch
+from anticipation_ros.models.forecaster.mistakes import Corrector, Precedents
+from anticipation_ros.models.forecaster.network import Weights
+from anticipation_ros.models.forecaster.past import Presents
+from anticipation_ros.models.forecaster.process import Futures, Process
+from anticipation_ros.models.forecaster.runs import Run
+
+# The ways of reading accounts. A share of the rollouts takes each: the accounts as they are told;
+# the same with flatter weights; relabelled; and replaced by a loose or a close precedent.
+READINGS = TOLD, FLATTENED, CORRECTED, LOOSE, CLOSE = range(5)
+_AS_TOLD = np.eye(len(READINGS))[TOLD]
+_FLATTENING = 0.25  # The power that weights are raised to.
+# As how many independent looks a precedent takes an account.
+_TRUST = np.array([0, 0, 0, 1.5, 4.0])
+_KEPT = 4  # Sets of rollouts. A belief often swings between a few states.
+
+
+class _Drawn(NamedTuple):
+    futures: Futures
+    digest: Digest
+    shares: Floats  # (READINGS,)
+    reading: Ints  # (R,)
+    account: Ints  # (R,)
+    planned: Floats  # (R,): the mass of that reading of that account, by the rounded weights
+
+
+class DefaultForecaster:
+    """Beside those of `Process` and `mistakes`, the weights hold the shares of the readings:
+    `lone_shares` for a recogniser's single guess, and `belief_shares` for several accounts.
+    """
+
+    def __init__(self, vocabulary: Vocabulary, weights: Weights) -> None:
+        self.vocabulary, self.weights = vocabulary, weights
+        self._process = Process(weights)
+        self._drawn = lru_cache(_KEPT)(self._draw)
+
+    def __reduce__(self) -> tuple[type, tuple[Vocabulary, Weights]]:
+        return type(self), (self.vocabulary, self.weights)  # Worker processes start a new cache.
+
+    def store(self) -> Stored:
+        return Stored("default", {"activities": self.vocabulary.own}, dict(self.weights))
+
+    def forecast(self, history: History, sampling: Sampling, seed: int) -> Forecast:
+        evidence = Evidence.of(history)
+        stated = frozenset(history.stated_done)
+        drawn = self._drawn(evidence.sketches, evidence.slack_s, stated, sampling, seed)
+        futures, weights = drawn.futures, drawn.futures.rollouts.weights
+        if len(evidence.sketches) > 1:
+            masses = _masses(drawn.shares, evidence.weights)[drawn.reading, drawn.account]
+            weights = masses / drawn.planned + 1e-6  # No timeline may weigh nothing.
+            weights /= weights.sum()
+        elapsed_s = np.maximum(futures.rollouts.elapsed_s + evidence.later_s[drawn.account], 0)
+        done = weights @ futures.done
+        left_s, stretch = self._process.follow(futures, elapsed_s)
+        return drawn.digest.forecast(left_s, elapsed_s, weights, done, stretch)
+
+    @cached_property
+    def _corrector(self) -> Corrector:
+        return Corrector(self.weights, self._process.norms)
+
+    @cached_property
+    def _precedents(self) -> Precedents:
+        return Precedents(self.weights, self._process.norms)
+
+    def _draw(
+        self,
+        sketches: tuple[Sketch, ...],
+        slack_s: float,
+        stated: frozenset[str],
+        sampling: Sampling,
+        seed: int,
+    ) -> _Drawn:
+        vocabulary = self.vocabulary
+        sampling.check_grid(len(vocabulary))
+        runs, certain = zip(*(sketch.run(vocabulary) for sketch in sketches), strict=True)
+        shares: Floats
+        planned: Floats
+        if len(runs) == 1 and certain[0].all():  # Nothing is in doubt: the quickest case.
+            shares, groups = _AS_TOLD, np.zeros(sampling.rollouts, int)
+            planned, reading, account = shares, groups, groups
+            presents = Presents.of(runs, self._process.norms).take(account)
+        else:
+            weights = np.array([sketch.weight for sketch in sketches])
+            weights /= weights.sum()
+            shares = self._shares(runs, certain)
+            planned = _masses(shares, weights).ravel()
+            places = (np.arange(sampling.rollouts) + 0.5) * (planned.sum() / sampling.rollouts)
+            groups = np.searchsorted(planned.cumsum(), places)
+            reading, account = np.divmod(groups, len(runs))
+            presents = self._presents(runs, certain, weights, reading, account, seed)
+
+        stated_done = np.array([vocabulary.index(a) for a in stated if a not in RESERVED], int)
+        futures = self._process.roll(presents, stated_done, sampling.horizon_s, slack_s, seed)
+        digest = Digest(futures.rollouts, vocabulary, sampling)
+        return _Drawn(futures, digest, shares, reading, account, planned[groups])
+
+    def _shares(self, runs: Sequence[Run], certain: Sequence[Bools]) -> Floats:
+        if all(facts.all() for facts in certain):
+            return _AS_TOLD
+        kind = "lone" if len(runs) == 1 else "belief"
+        shares: Floats = self.weights[f"{kind}_shares"].astype(float)
+        if shares[LOOSE:].any() and not (
+            self._precedents.reach(runs[0].duration_s)
+            # A precedent could gainsay a fact, and cannot explain an account that names no step.
+            and not any(facts.any() for facts in certain)
+            and all((run.activities < len(self.vocabulary.own)).any() for run in runs)
+        ):
+            shares[CORRECTED], shares[LOOSE:] = shares[CORRECTED:].sum(), 0
+        return shares
+
+    def _presents(
+        self,
+        runs: Sequence[Run],
+        certain: Sequence[Bools],
+        weights: Floats,
+        reading: Ints,
+        account: Ints,
+        seed: int,
+    ) -> Presents:
+        """Return one for each rollout, given its reading, in rising order, and its account."""
+        corrected, recalled = np.searchsorted(reading, (CORRECTED, LOOSE))
+        presents = [Presents.of(runs, self._process.norms).take(account[:corrected])]
+        if corrected < recalled:
+            presents.append(self._corrector.draw(runs, certain, account[corrected:recalled], seed))
+        if recalled < len(reading):
+            time_s, trust = runs[0].duration_s, _TRUST[reading[recalled:]]
+            presents.append(self._precedents.draw(runs, weights, time_s, trust, seed))
+        return Presents.stack(presents)
+
+
+def _masses(shares: Floats, weights: Floats) -> Floats:
+    """Return (READINGS, accounts). A precedent explains all accounts, and counts as the first."""
+    masses = np.zeros((len(READINGS), len(weights)))
+    masses[TOLD] = masses[CORRECTED] = weights
+    masses[FLATTENED] = weights**_FLATTENING / (weights**_FLATTENING).sum()
+    masses[LOOSE:, 0] = 1
+    return masses * shares[:, None]

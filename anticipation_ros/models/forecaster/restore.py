@@ -1,0 +1,21 @@
+"""Brings a stored forecaster back."""
+
+from __future__ import annotations
+
+from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.parts import Forecaster, Stored
+from anticipation_ros.core.vocabulary import Vocabulary
+from anticipation_ros.models.common.devices import resolve_device
+from anticipation_ros.models.forecaster.forecaster import DefaultForecaster
+
+
+def restore(stored: Stored, device: str) -> Forecaster:
+    if stored.method not in ("default", "paper"):
+        raise InputError(f"this release knows no forecaster of the method {stored.method!r}")
+    vocabulary = Vocabulary(stored.config["activities"])
+    if stored.method == "default":
+        return DefaultForecaster(vocabulary, stored.weights)
+    from anticipation_ros.models.forecaster.paper import PaperForecaster  # It brings in torch.
+
+    device = resolve_device(device, gains_from_gpu=False)
+    return PaperForecaster.restore(vocabulary, stored.weights, device)

@@ -1,0 +1,1 @@
+"""Fits the forecaster to recordings, and calibrates it on held-out people."""

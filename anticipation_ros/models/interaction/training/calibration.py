@@ -1,0 +1,112 @@
+"""Calibrates and scores the live interaction model on what its members did not see."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from anticipation_ros.core.arrays import Bools, Floats, Ints
+from anticipation_ros.core.metrics.anticipation import calibration_error, reliability
+from anticipation_ros.core.metrics.interaction import confusion, macro_f1
+from anticipation_ros.models.interaction.beliefs import Calibration, Logits
+from anticipation_ros.models.interaction.reader import Reader
+from anticipation_ros.models.interaction.svrnn import Svrnn
+from anticipation_ros.models.interaction.training.batches import to_batch, whole_clips
+from anticipation_ros.models.interaction.training.examples import Example
+from anticipation_ros.models.interaction.training.network import predict
+
+_PHASES = 3
+
+
+class Truths(NamedTuple):
+    """Labels for the rows of Logits, field by field, and one more. -1: none."""
+
+    detected: Ints
+    anticipated: Ints
+    objects_detected: Ints
+    objects_anticipated: Ints
+    soon: Ints
+    handled_soon: Ints  # Of objects that are handled now, too.
+
+
+class HeldOut(NamedTuple):
+    logits: Logits  # Of one member: (rows, classes).
+    truths: Truths
+
+    @classmethod
+    def joined(cls, parts: Sequence[HeldOut]) -> HeldOut:
+        logits, truths = (
+            map(np.concatenate, zip(*f, strict=True)) for f in zip(*parts, strict=True)
+        )
+        return cls(Logits(*logits), Truths(*truths))
+
+
+def hold_out(network: Svrnn, examples: Sequence[Example], reader: Reader) -> HeldOut:
+    parts = []
+    for clip in (clip for e in examples for clip in whole_clips(e, reader, _PHASES)):
+        batch = to_batch(clip, reader)
+        logits, _ = predict(network, batch)
+        human, objects = batch.labels
+        truths = human[:-1], human[1:], objects[:-1], objects[1:], batch.soon, clip.handled_soon
+        masks = 2 * [batch.present[0]] + 4 * [batch.present[1]]
+        parts.append(
+            HeldOut(
+                Logits(*(part[mask] for part, mask in zip(logits, masks, strict=False))),
+                Truths(*(np.asarray(t)[mask] for t, mask in zip(truths, masks, strict=True))),
+            )
+        )
+    return HeldOut.joined(parts)
+
+
+def calibrate(held: HeldOut, handling: Bools) -> Calibration:
+    """Scale and shift each kind of logits for the least log loss."""
+    soon = np.column_stack([np.zeros_like(held.logits.soon), held.logits.soon])
+    person = np.zeros(held.logits.detected.shape[1], bool)
+    shifted = person, person, handling, handling, np.array([False, True])
+    fits = map(_scale_and_shift, (*held.logits[:-1], soon), held.truths, shifted)
+    return Calibration(*np.array(list(fits), np.float32).T)
+
+
+def score(held: HeldOut, calibration: Calibration, handling: Bools) -> dict[str, float]:
+    """F1 in percent and Brier scores, each beside that of a simple rule."""
+    beliefs = calibration.apply(Logits(*(part[None] for part in held.logits)), handling)
+    truths, now = held.truths, beliefs.detected.argmax(axis=-1)
+
+    def f1(truth: Ints, predicted: Ints, beside: Floats) -> float:
+        return 100 * macro_f1(confusion(truth, predicted, beside.shape[-1]))
+
+    commonest = np.bincount(truths.detected[truths.detected >= 0], minlength=1).argmax()
+    people, things = beliefs.detected, beliefs.objects_detected
+    scores = {
+        "sub_activity_f1": f1(truths.detected, now, people),
+        "sub_activity_f1_commonest": f1(truths.detected, np.full_like(now, commonest), people),
+        "sub_activity_ahead_f1": f1(truths.anticipated, beliefs.anticipated.argmax(-1), people),
+        "sub_activity_ahead_f1_hold": f1(truths.anticipated, now, people),
+    }
+    if (truths.objects_detected >= 0).any():
+        ahead = beliefs.objects_anticipated.argmax(axis=-1)
+        scores["affordance_f1"] = f1(truths.objects_detected, things.argmax(axis=-1), things)
+        scores["affordance_ahead_f1"] = f1(truths.objects_anticipated, ahead, things)
+    if (known := truths.handled_soon >= 0).any():
+        claims, truth = beliefs.handled_soon[known], truths.handled_soon[known]
+        scores["handled_soon_brier"] = float(np.square(claims - truth).mean())
+        scores["handled_soon_brier_base_rate"] = float(truth.var())
+        scores["handled_soon_calibration_error"] = calibration_error(reliability(claims, truth > 0))
+    return scores
+
+
+def _scale_and_shift(logits: Floats, truth: Ints, shifted: Bools) -> tuple[float, float]:
+    logits, truth = logits[truth >= 0].astype(float), truth[truth >= 0]
+
+    def cost(p: Floats) -> float:
+        logs = log_softmax(logits * math.exp(p[0]) + p[1] * shifted, axis=-1)
+        # The prior keeps a few rows from changing much.
+        return float(5 * p @ p - logs[np.arange(len(truth)), truth].sum()) / (len(truth) + 1)
+
+    log_factor, offset = minimize(cost, np.zeros(2), bounds=[(-3, 1), (-5, 5)], tol=1e-6).x
+    return math.exp(log_factor), offset

@@ -1,0 +1,1 @@
+"""Fits the segmenter to recordings, and calibrates it on held-out people."""
