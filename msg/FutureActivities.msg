@@ -62,3 +62,8 @@ float32 current_time_left_s
 
 # The next few seconds: what the hands do, and to which object.
 ShortRange short_range
+
+# The tasks that the model knows. Empty: it was trained without tasks.
+string[] tasks
+# [t]: the probability that tasks[t] is the one under way. NaN under WAITING and STALE.
+float32[] task_probabilities

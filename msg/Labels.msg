@@ -13,3 +13,5 @@ Segment[] activities
 Segment[] sub_activities
 # One entry for each labelled object.
 AffordanceLabels[] affordances
+# The task that was done. Empty: not stated.
+string task

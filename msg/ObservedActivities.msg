@@ -21,3 +21,8 @@ string[] activities
 Account[] accounts
 # Activities that an event has stated to be done in this session, by whomever.
 string[] stated_done
+
+# The tasks that the recogniser knows. Empty: it names none.
+string[] tasks
+# [t]: the probability that tasks[t] is the one under way. Empty: not stated.
+float32[] task_probabilities

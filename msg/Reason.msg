@@ -11,3 +11,5 @@ uint8 NO_PERSON=7         # The tracker sees nobody.
 uint8 CLOCK_SKEW=8        # Stamps disagree with each other or with the node's clock.
 uint8 HISTORY_LOST=9      # The recogniser restarted in mid-task; what was done before is unknown.
 uint8 NO_OBJECTS=10       # The person's track comes and the objects' does not.
+uint8 FROZEN_INPUT=11     # New messages repeat the same picture, vector or pose.
+uint8 SEVERAL_PEOPLE=12   # The tracker sees more than one person, and one of them is followed.

@@ -60,9 +60,9 @@ def damaged(model, part, layers, path):
 @pytest.mark.parametrize(
     ("name", "split", "part", "layers", "score", "floor"),
     [
-        ("50salads_cnn", 1, "segmenter", "recogniser.embed", segmenter_accuracy, 0.99),
-        ("breakfast", 1, "forecaster", ("next", "length", "log_s"), forecaster_accuracy, 0.99),
-        ("cad120", 4, "interaction", "network.", sub_activity_f1, 0.99),
+        ("50salads_cnn", 1, "segmenter", "recogniser.embed", segmenter_accuracy, 0.6),
+        ("breakfast", 1, "forecaster", ("next", "length", "log_s"), forecaster_accuracy, 0.70),
+        ("cad120", 4, "interaction", "network.", sub_activity_f1, 0.72),
     ],
     ids=["segmenter", "forecaster", "interaction"],
 )

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from anticipation_ros import api
+from anticipation_ros.io.bags import Bag
 from anticipation_ros.simulation import kitchen
 
 FOLDERS = sorted(Path(__file__).with_name("stored_models").iterdir())
@@ -25,3 +26,13 @@ def test_every_part_of_a_stored_model_still_answers(folder):
     assert all(forecast.timelines for forecast in forecasts)
     seen = {forecast.short_range.sub_activity for forecast in forecasts}
     assert bool({"reaching", "moving"} & seen) == ("interaction" in model.folder.parts)
+
+
+def test_a_bag_of_the_first_release_opens_whole():
+    """It holds the labels and the outputs of two events, as release 0.1.0 wrote them."""
+    bag = Bag(Path(__file__).with_name("stored_bags") / "format_1")
+    labels, history, forecast = (message.value() for message in bag.messages())
+    assert (labels.person, labels.task, labels.activities[0].activity) == ("P1", "", "take_cup")
+    assert (history.stated_done, history.tasks) == (("take_plate",), ())
+    assert (forecast.current_activity, len(forecast.timelines)) == ("take_cup", 3)
+    assert (forecast.short_range.sub_activity, forecast.tasks) == ("unknown", ())

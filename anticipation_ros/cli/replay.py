@@ -63,6 +63,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _replay(bag: Bag, player: Player, writer: BagWriter | None, rate: float) -> dict[str, int]:
+    from anticipation_ros.io.bags.cdr import serialize
+
     inputs = bag.matched(player.wanted)
     if not inputs:
         names = ", ".join(topic.name for topic in player.wanted)
@@ -74,8 +76,9 @@ def _replay(bag: Bag, player: Player, writer: BagWriter | None, rate: float) -> 
         total = sum(channel.messages for channel in bag.channels if channel.topic in played)
         for message in progress(bag.messages(played.values()), "Replaying", total):
             topic = played[message.topic]
-            if writer:
-                writer.write_raw(topic.name, topic.type, message.receive_ns, message.data)
+            if writer:  # An older bag's labels are written in today's form.
+                data = serialize(message.value()) if topic is topics.LABELS else message.data
+                writer.write_raw(topic.name, topic.type, message.receive_ns, data)
             if topic is topics.LABELS:
                 continue
             counts["played"] += 1

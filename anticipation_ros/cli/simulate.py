@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
     seeds = range(arguments.seed, arguments.seed + arguments.recordings)
     with (folder / "labels.csv").open("x", encoding="utf-8", newline="") as file:
         table = csv.writer(file, lineterminator="\n")
-        table.writerow(["recording", "start", "end", "activity", "person"])
+        table.writerow(["recording", "start", "end", "activity", "person", "task"])
         for seed in progress(seeds, "Simulating"):
             recording = simulate(seed, recipe=arguments.recipe, feature_size=_FEATURE_SIZE)
             recording = replace(
@@ -60,8 +60,9 @@ def run(arguments: argparse.Namespace) -> int:
                 features=recording.features if "features" in streams else None,
             )
             write_recording(recording, folder / recording.name)
+            about = recording.person, recording.task
             table.writerows(
-                [recording.name, f"{s.start_s:.1f}", f"{s.end_s:.1f}", s.activity, recording.person]
+                [recording.name, f"{s.start_s:.1f}", f"{s.end_s:.1f}", s.activity, *about]
                 for s in recording.activities
             )
     print(f"Wrote {len(seeds)} simulated bags and labels.csv to {folder}.")

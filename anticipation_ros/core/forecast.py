@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -49,15 +49,24 @@ class Forecast:
     model_hash: str = ""
     health: Health = HEALTHY
     short_range: ShortRange = ShortRange()  # noqa: RUF009 (immutable)
+    tasks: tuple[str, ...] = ()
+    task_probabilities: Floats = field(default_factory=lambda: np.zeros(0))  # (tasks,)
 
     def __post_init__(self) -> None:
         count = len(self.vocabulary)
         freeze(self, "started_by", *freeze(self, "probabilities", None, count).shape)
         freeze(self, "done", count)
+        freeze(self, "task_probabilities", len(self.tasks))
         freeze(self, "next_start_s", 3, count)
 
     @classmethod
-    def empty(cls, vocabulary: Vocabulary, horizon_s: float, time_step_s: float) -> Forecast:
+    def empty(
+        cls,
+        vocabulary: Vocabulary,
+        horizon_s: float,
+        time_step_s: float,
+        tasks: tuple[str, ...] = (),
+    ) -> Forecast:
         """Return a forecast that claims nothing."""
         grid, unknown = np.zeros((0, len(vocabulary))), np.full((3, len(vocabulary)), np.nan)
         return cls(
@@ -72,11 +81,21 @@ class Forecast:
             UNKNOWN,
             math.nan,
             math.nan,
+            tasks=tasks,
+            task_probabilities=np.full(len(tasks), np.nan),
         )
 
     @property
     def activities(self) -> tuple[str, ...]:
         return self.vocabulary.names
+
+    @property
+    def likeliest_task(self) -> tuple[str, float]:
+        """Its name and probability: empty and NaN if the model names no task, or none is known."""
+        if not self.tasks or np.isnan(self.task_probabilities).any():
+            return "", math.nan
+        best = int(self.task_probabilities.argmax())
+        return self.tasks[best], float(self.task_probabilities[best])
 
     @property
     def status(self) -> Status:

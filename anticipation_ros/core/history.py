@@ -51,6 +51,8 @@ class History:
     session_number: int = 0
     activities: tuple[str, ...] = ()
     health: Health = HEALTHY
+    tasks: tuple[str, ...] = ()
+    task_probabilities: tuple[float, ...] = ()  # Empty: not stated.
 
     def __post_init__(self) -> None:
         if len(self.accounts) > MAX_ACCOUNTS:
@@ -59,6 +61,11 @@ class History:
             )
         for account in self.accounts:
             _check(account)
+        shares = self.task_probabilities
+        if shares and not (
+            len(shares) == len(self.tasks) and min(shares) >= 0 and 0 < sum(shares) < math.inf
+        ):
+            raise InputError("task_probabilities should hold a probability for each task")
         total = sum(account.weight for account in self.accounts)
         weighted = [
             Account(account.weight / total if total else 1 / len(self.accounts), account.spans)

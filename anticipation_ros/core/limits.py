@@ -1,6 +1,7 @@
 """The stated limits. Input past one of them is refused at once."""
 
 MAX_ACTIVITIES = 1000
+MAX_TASKS = 64
 MAX_NAME_LENGTH = 200
 MAX_HISTORY_SEGMENTS = 512
 MAX_ACCOUNTS = 64

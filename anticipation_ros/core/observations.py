@@ -61,6 +61,8 @@ class EventKind(IntEnum):
     STARTED = 0
     DONE = 1
     RESET = 2
+    TASK = 3
+    RETRACT = 4
 
 
 class Event(NamedTuple):

@@ -25,6 +25,9 @@ class Recording:
     origin_ns: int = 0
     fps: float | None = None  # The rate of the labels, if they came as one per frame.
     finished: bool = True  # False: it stops before the task does.
+    task: str = ""  # Empty: not stated.
+    # By activity: what it looks like, in words.
+    descriptions: Mapping[str, str] = field(default_factory=dict)
 
     activities: tuple[Segment, ...] = ()  # From 0, without gaps.
     sub_activities: tuple[Segment, ...] = ()  # A gap has no label.

@@ -27,6 +27,8 @@ class Reason(IntEnum):
     CLOCK_SKEW = 8
     HISTORY_LOST = 9
     NO_OBJECTS = 10
+    FROZEN_INPUT = 11
+    SEVERAL_PEOPLE = 12
 
 
 class Health(NamedTuple):

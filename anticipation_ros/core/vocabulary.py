@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from anticipation_ros.core.errors import InputError, MismatchError, suggestion
 from anticipation_ros.core.limits import MAX_ACTIVITIES, MAX_NAME_LENGTH
@@ -55,3 +55,10 @@ class Vocabulary:
 
     def __repr__(self) -> str:
         return f"Vocabulary({self.own})"
+
+
+def task_index(tasks: Sequence[str], name: str) -> int:
+    if name not in tasks:
+        known = f"its tasks are {', '.join(tasks)}" if tasks else "it was trained without tasks"
+        raise MismatchError(f"the model knows no task {name[:MAX_NAME_LENGTH]!r}: {known}")
+    return tasks.index(name)

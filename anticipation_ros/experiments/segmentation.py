@@ -55,7 +55,7 @@ def _held(
     newest = np.searchsorted(times_s, scored_s + 0.1 / fps, side="right") - 1
     return Labelled(
         np.append(labels, vocabulary.index(UNKNOWN))[newest],
-        np.append(confidence, 1)[newest],
+        np.r_[confidence, 1][newest],
         np.array([vocabulary.index(label) for label in truth]),
         fps,
     )

@@ -23,6 +23,7 @@ from anticipation_ros.simulation.script import Person, write_script
 from anticipation_ros.simulation.tracker import Describer, Tracker, object_id
 
 ORIGIN_NS = to_ns(1000.0)  # Not 0, which in ROS means a stamp that was never set.
+_TASKS = {"chocolate": "milk"}  # Where Breakfast, and so the shipped model, has another name.
 _ACTING, _CAMERA, _TRACKER, _FEATURES = range(1, 5)  # Each draws its own random numbers.
 
 
@@ -49,6 +50,7 @@ def simulate(
     return Recording(
         name=f"{script.recipe}_{seed:03d}",
         person=script.person.name,
+        task=_TASKS.get(script.recipe, script.recipe),
         origin_ns=origin_ns,
         activities=script.activities,
         sub_activities=performance.sub_activities,

@@ -58,7 +58,7 @@ def test_an_interval_shrinks_with_the_number_of_people():
 
 def test_a_fold_is_worked_out_again_only_for_other_inputs(tmp_path):
     def fold(inputs, value):
-        return cached(tmp_path, "fold", inputs, ["core/clock.py"], lambda: {"x": np.array([value])})
+        return cached(tmp_path, "fold", inputs, lambda: {"x": np.array([value])})
 
     assert [fold(*call)["x"][0] for call in (("a", 1), ("a", 2), ("b", 3))] == [1, 1, 3]
 

@@ -10,7 +10,7 @@ from anticipation_ros import api
 from anticipation_ros.api import Event, EventKind, Features, Human, Reason, Span, Status
 from anticipation_ros.pipeline.facts import with_facts
 
-STARTED, DONE, RESET = EventKind
+STARTED, DONE, RESET, TASK, RETRACT = EventKind
 
 
 def events(*rows):

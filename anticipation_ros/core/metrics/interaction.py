@@ -71,9 +71,15 @@ def _by_class(counts: Ints | Floats, without: int | None) -> Floats:
     from sklearn.metrics import precision_recall_fscore_support
 
     truth, predicted = counts.nonzero()
-    if not (labels := sorted({*truth.tolist(), *predicted.tolist()} - {without})):
+    left_out = None if without is None else without % len(counts)
+    if not (labels := sorted({*truth.tolist(), *predicted.tolist()} - {left_out})):
         return np.zeros((3, 0))
     scores = precision_recall_fscore_support(
-        truth, predicted, labels=labels, sample_weight=counts[truth, predicted], zero_division=0
+        truth,
+        predicted,
+        labels=labels,
+        average=None,
+        sample_weight=counts[truth, predicted],
+        zero_division=0,
     )
     return np.array(scores[:3])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -10,11 +11,19 @@ from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
+from anticipation_ros.core import topics
 from anticipation_ros.core.clock import NS_PER_S
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.io.bags import foreign
 from anticipation_ros.io.definitions import message_definitions
 from anticipation_ros.io.messages import Value, decode, encode, type_of, typestore_dialect
+
+# The fields that release 0.1.0 lacked, all at a message's end, as empty values in `struct`'s terms.
+_ADDED_FIELDS = {
+    topics.FUTURE_ACTIVITIES.type: ("II", 0, 0),
+    topics.OBSERVED_ACTIVITIES.type: ("II", 0, 0),
+    topics.LABELS.type: ("IB", 1, 0),
+}
 
 
 class Message(NamedTuple):
@@ -31,10 +40,11 @@ class Message(NamedTuple):
         return decode(self.type, self.fields())
 
     def fields(self) -> Any:
-        try:
+        with suppress(SerdeError):
             return typestore().deserialize_cdr(self.data, self.type)
-        except SerdeError:
-            raise InputError(f"its bytes are not those of a {self.type}") from None
+        with suppress(SerdeError, KeyError):
+            return typestore().deserialize_cdr(_migrated(self.data, self.type), self.type)
+        raise InputError(f"its bytes are not those of a {self.type}")
 
     @property
     def stamp_ns(self) -> int | None:
@@ -66,3 +76,9 @@ def typestore() -> Typestore:
 def _opens_with_header(type_name: str) -> bool:
     _, fields = typestore().fielddefs.get(type_name, ([], []))
     return bool(fields) and "std_msgs/msg/Header" in fields[0][1]
+
+
+def _migrated(data: bytes, type_name: str) -> bytes:
+    layout, *values = _ADDED_FIELDS[type_name]
+    order = "<" if data[1:2] == b"\x01" else ">"
+    return data + bytes(-len(data) % 4) + struct.pack(f"{order}{layout}", *values)

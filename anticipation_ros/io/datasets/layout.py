@@ -10,7 +10,7 @@ from pathlib import Path
 from anticipation_ros.core.errors import InputError, suggestion
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.timeline import Segment
-from anticipation_ros.io.datasets.public import person_in
+from anticipation_ros.io.datasets.public import person_in, task_in
 from anticipation_ros.io.labels import read_labels
 from anticipation_ros.io.labels.rows import recording_name
 from anticipation_ros.io.labels.spelling import MAPPING
@@ -38,28 +38,39 @@ def read_mapping(root: Path) -> tuple[str, ...]:
 
 
 def with_people(root: Path, recordings: Sequence[Recording]) -> list[Recording]:
-    """Fill in people from people.csv, or else from the recordings' names."""
+    """Fill in people and tasks from people.csv, or else from the recordings' names."""
     by_name = {r.name.casefold(): r for r in recordings}
     if (file := root / PEOPLE).is_file():
         rows = headed_records(
-            file, read_lines(file), COLUMNS, lambda found: {"recording", "person"} <= found.keys()
+            file,
+            read_lines(file),
+            COLUMNS,
+            lambda found: "recording" in found and not found.keys().isdisjoint({"person", "task"}),
         )
         if rows is None:
             raise InputError(f"{file} has no header that names the columns recording and person")
         spellings: dict[str, str] = {}
+        tasks: dict[str, str] = {}
         listed = {recording_name(row.cells["recording"]).casefold(): row for row in rows}
         unlisted = [key for key in by_name if key not in listed]
         for key, row in listed.items():
             if old := by_name.get(key):
-                person = row.cells["person"] or old.person
+                person, task = (
+                    row.cells.get("person") or old.person,
+                    row.cells.get("task") or old.task,
+                )
                 by_name[key] = replace(
                     old,
                     person=spellings.setdefault(person.casefold(), person),
+                    task=tasks.setdefault(task.casefold(), task),
                     finished=old.finished and is_finished(row) is not False,
                 )
             elif unlisted:  # Otherwise the labels are just a part of the data set.
                 raise row.place.error(f"there are no labels of {key!r}{suggestion(key, unlisted)}")
-    return [r if r.person else replace(r, person=person_in(r.name)) for r in by_name.values()]
+    return [
+        replace(r, person=r.person or person_in(r.name), task=r.task or task_in(r.name))
+        for r in by_name.values()
+    ]
 
 
 def split_numbers(root: Path) -> tuple[int, ...]:

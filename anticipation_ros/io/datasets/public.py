@@ -47,3 +47,8 @@ def person_in(name: str) -> str:
     """The person in a name such as P03_cam01_P03_tea or rgb-03-1."""
     match = _PERSON.match(name)
     return match[0] if match else ""
+
+
+def task_in(name: str) -> str:
+    """The recipe in a Breakfast name such as P03_cam01_P03_tea."""
+    return name.rpartition("_")[2] if re.fullmatch(_PUBLIC[0].pattern, name) else ""

@@ -92,6 +92,7 @@ def _completed(recording: Recording, own: Recording | None) -> Recording:
     return replace(
         recording,
         person=recording.person or own.person,
+        task=recording.task or own.task,
         finished=recording.finished and own.finished,
         sub_activities=recording.sub_activities or shifted(own.sub_activities),
         affordances=recording.affordances or {k: shifted(v) for k, v in own.affordances.items()},

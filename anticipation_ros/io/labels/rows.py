@@ -32,6 +32,8 @@ class Row(NamedTuple):
     person: str = ""
     finished: bool | None = None  # None: not stated.
     fps: float | None = None  # Set if there was one label a frame.
+    task: str = ""
+    description: str = ""  # Of the activity.
 
 
 class Labelled(NamedTuple):
@@ -81,15 +83,11 @@ def _labelled(name: str, rows: Sequence[Row]) -> Labelled:
     levels = {entity: _segments(by_entity[entity]) for entity in sorted(by_entity)}
     if not any(levels.values()):
         raise rows[0].place.error(f"no label of {name} lasts any time")
-    named = [row for row in rows if row.person]
-    if other := next((row for row in named if row.person != named[0].person), None):
-        raise other.place.error(
-            f"{name} is of {other.person!r} here and of {named[0].person!r} in row "
-            f"{named[0].place.row}, but a recording follows one person"
-        )
     recording = Recording(
         name,
-        person=named[0].person if named else "",
+        person=_the_one(rows, "person"),
+        task=_the_one(rows, "task"),
+        descriptions={row.label: row.description for row in by_entity[""] if row.description},
         fps=rows[0].fps,
         finished=not any(r.finished is False or r.label.casefold() == UNFINISHED for r in rows),
         activities=levels.pop("", ()),
@@ -98,6 +96,18 @@ def _labelled(name: str, rows: Sequence[Row]) -> Labelled:
     )
     timed = (row for entity_rows in by_entity.values() for row in entity_rows)
     return Labelled(recording, max(timed, key=lambda row: row.end_s))
+
+
+def _the_one(rows: Sequence[Row], column: str) -> str:
+    """Return what a recording's rows say in a column, where some may say nothing."""
+    named = [(getattr(row, column), row) for row in rows if getattr(row, column)]
+    for value, row in named:
+        if value != named[0][0]:
+            raise row.place.error(
+                f"{row.recording} is of {value[:80]!r} here and of {named[0][0][:80]!r} in row "
+                f"{named[0][1].place.row}, but a recording follows one {column}"
+            )
+    return named[0][0] if named else ""
 
 
 def _check(row: Row) -> None:

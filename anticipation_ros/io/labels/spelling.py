@@ -19,6 +19,7 @@ def respelt(rows: Sequence[Row], known: Collection[str], *, closed: bool) -> lis
     """Make names that differ only in letter case, or in spaces for underscores, the same."""
     recordings = _spellings((row.recording for row in rows), (), str.casefold)
     people = _spellings((row.person for row in rows), (), str.casefold)
+    tasks = _spellings((row.task for row in rows), (), _folded)
     by_level = defaultdict(list)
     for row in rows:
         by_level[_level(row)].append(row)
@@ -31,6 +32,7 @@ def respelt(rows: Sequence[Row], known: Collection[str], *, closed: bool) -> lis
         row._replace(
             recording=recordings[row.recording],
             person=people[row.person],
+            task=tasks[row.task],
             label=labels[_level(row)][row.label],
         )
         for row in rows

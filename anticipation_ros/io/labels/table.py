@@ -32,6 +32,8 @@ COLUMNS = {
     "activity": ("activit(y|ies)(name)?", "labels?", "actions?|behaviou?r", "step|class"),
     "entity": ("entity",),
     "person": ("person(id)?", "(participant|subject|operator)(id)?"),
+    "task": ("tasks?(name)?", "recipe"),
+    "description": ("descriptions?",),
     "finished": ("finished|completed?",),
     "unfinished": ("unfinished",),
 }
@@ -74,6 +76,8 @@ def _row(record: Record, start_s: float, end_s: float) -> Row:
         HUMAN if entity.casefold() == HUMAN else entity,
         cells.get("person", ""),
         is_finished(record),
+        task=cells.get("task", ""),
+        description=cells.get("description", ""),
     )
 
 

@@ -112,6 +112,8 @@ def _forecast(m: Any) -> Forecast:
         model_hash=m.model_hash,
         health=_health(m),
         short_range=_short_range(m.short_range),
+        tasks=tuple(m.tasks),
+        task_probabilities=m.task_probabilities,
     )
 
 
@@ -148,6 +150,8 @@ def _history(m: Any) -> History:
         session_number=m.session_number,
         activities=tuple(_few(m.activities, most, "activities")),
         health=_health(m),
+        tasks=tuple(_few(m.tasks, limits.MAX_TASKS, "tasks")),
+        task_probabilities=tuple(map(float, _few(m.task_probabilities, limits.MAX_TASKS, "tasks"))),
     )
 
 
@@ -222,6 +226,7 @@ def _labels(m: Any) -> Recording:
         person=m.person,
         origin_ns=stamp_ns(m.header.stamp),
         finished=m.finished,
+        task=m.task,
         activities=_segments(m.activities),
         sub_activities=_segments(m.sub_activities),
         affordances={labels.id: _segments(labels.segments) for labels in m.affordances},

@@ -114,6 +114,8 @@ def _forecast(forecast: Forecast, d: Dialect) -> Fields:
         "current_probability": float(forecast.current_probability),
         "current_time_left_s": float(forecast.current_time_left_s),
         "short_range": _short_range(forecast.short_range, d),
+        "tasks": list(forecast.tasks),
+        "task_probabilities": d.floats(forecast.task_probabilities),
     }
 
 
@@ -141,6 +143,8 @@ def _history(history: History, d: Dialect) -> Fields:
         "activities": list(history.activities),
         "accounts": [_account(account, d) for account in history.accounts],
         "stated_done": list(history.stated_done),
+        "tasks": list(history.tasks),
+        "task_probabilities": d.floats(np.array(history.task_probabilities)),
     }
 
 
@@ -224,6 +228,7 @@ def _labels(recording: Recording, d: Dialect) -> Fields:
         "header": header(recording.origin_ns, d),
         "person": recording.person,
         "finished": recording.finished,
+        "task": recording.task,
         "activities": _segments(recording.activities, d),
         "sub_activities": _segments(recording.sub_activities, d),
         "affordances": [

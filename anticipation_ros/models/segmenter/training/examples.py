@@ -145,7 +145,7 @@ def _fit_basis(sample: Floats, block: Block, activities: int) -> Basis:
     return basis._replace(
         axes=np.ascontiguousarray(axes),
         gains=gains.astype(np.float32),
-        precisions=(1 / np.append(variances, rest)).astype(np.float32),
+        precisions=(1 / np.append(variances, np.float64(rest))).astype(np.float32),
     )
 
 
