@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from anticipation_ros.cli.options import add_shared, print_json
+from anticipation_ros.cli.options import LABEL_OPTIONS, add_shared, label_choices, print_json
 from anticipation_ros.core.errors import InputError, suggestion
 from anticipation_ros.core.observations import COMPRESSED, Image
 
@@ -21,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_shared(parser, "data")
     parser.add_argument("name", metavar="NAME", help="the recording's name")
     parser.add_argument("--out", type=Path, required=True, metavar="BAG", help="the bag to write")
-    add_shared(parser, "--split", "--fps", "--remap", "--force", "--json")
+    add_shared(parser, *LABEL_OPTIONS, "--split", "--fps", "--remap", "--force", "--json")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -32,7 +33,15 @@ def run(arguments: argparse.Namespace) -> int:
 
     data, out = arguments.data, arguments.out
     check_destination(out, replace=arguments.force)
-    dataset = load_dataset(data, split=arguments.split, fps=arguments.fps, remap=arguments.remap)
+    dataset = load_dataset(
+        data,
+        split=arguments.split,
+        fps=arguments.fps,
+        remap=arguments.remap,
+        choices=label_choices(arguments),
+    )
+    for note in dataset.notes:
+        print(f"Note: {note}.", file=sys.stderr)
     by_name = {recording.name: recording for recording in dataset.recordings}
     if (name := recording_name(arguments.name)) not in by_name:
         raise InputError(f"{data} has no recording {name!r}{suggestion(name, by_name)}")

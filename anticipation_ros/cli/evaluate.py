@@ -10,7 +10,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from anticipation_ros.cli.options import add_shared, natural, positive, print_json
+from anticipation_ros.cli.options import (
+    LABEL_OPTIONS,
+    add_shared,
+    label_choices,
+    natural,
+    positive,
+    print_json,
+)
 from anticipation_ros.core.errors import InputError, suggestion
 
 if TYPE_CHECKING:
@@ -59,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         )
     add("--params-file", type=Path, metavar="YAML", help="the nodes' parameters, as for `run`")
     add("--jobs", type=natural, metavar="N", help="worker processes (default: a core each, to 8)")
-    add_shared(parser, "--split", "--fps", "--remap", "--seed", "--device")
+    add_shared(parser, *LABEL_OPTIONS, "--split", "--fps", "--remap", "--seed", "--device")
     add("--json", action="store_true", help="print what metrics.json holds, on one line")
     parser.set_defaults(seed=None)  # The parameter file's.
 
@@ -90,6 +97,7 @@ def run(arguments: argparse.Namespace) -> int:
         fps=arguments.fps,
         remap=arguments.remap,
         known=vocabulary.own if vocabulary else (),
+        choices=label_choices(arguments),
     )
     dataset = replace(dataset, notes=(*notes, *dataset.notes))
     result = evaluate(job, dataset, recorded=arguments.recorded, jobs=arguments.jobs)

@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from anticipation_ros import api
-from anticipation_ros.cli.options import add_shared, count, positive, print_json
+from anticipation_ros.cli.options import (
+    LABEL_OPTIONS,
+    add_shared,
+    count,
+    label_choices,
+    positive,
+    print_json,
+)
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.settings import Sampling
 from anticipation_ros.io import messages
@@ -42,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="futures to draw (default: %(default)d)",
     )
     parser.add_argument("--recognised", action="store_true", help="the labels may be wrong")
-    add_shared(parser, "--fps", "--seed", "--device", "--json")
+    add_shared(parser, *LABEL_OPTIONS, "--fps", "--seed", "--device", "--json")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -51,7 +59,10 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"the model {model.folder.path} has no forecaster")
     Sampling(horizon_s=arguments.horizon, rollouts=arguments.rollouts)  # No fault of a file's.
     for path in arguments.labels:
-        segments = read_label_file(path, arguments.fps, known=model.forecaster.vocabulary.names)
+        known, notes = model.forecaster.vocabulary.names, list[str]()
+        segments = read_label_file(path, arguments.fps, known, label_choices(arguments), notes)
+        for note in notes:
+            print(f"Note: {note}.", file=sys.stderr)
         steps = [(activity, duration_s) for activity, _, duration_s in segments]
         try:
             forecast = model.forecast(

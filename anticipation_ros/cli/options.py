@@ -10,6 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from anticipation_ros.core.parts import DEVICES
+from anticipation_ros.io.labels.choices import OVERLAP_S, Choices
+
+LABEL_OPTIONS = ("--tier", "--column", "--overlap")
 
 
 def positive(text: str) -> float:
@@ -40,6 +43,13 @@ def remapping(text: str) -> tuple[str, str]:
     return source, target
 
 
+def column(text: str) -> tuple[str, str]:
+    ours, _, heading = text.partition("=")
+    if not ours.strip() or not heading.strip(" +"):
+        raise argparse.ArgumentTypeError(f"{text} is not of the form COLUMN=HEADING")
+    return ours.strip().lower(), heading.strip()
+
+
 _SHARED: dict[str, dict[str, Any]] = {
     "model": {"metavar": "MODEL", "help": "a model folder, or `shipped`"},
     "data": {
@@ -62,6 +72,25 @@ _SHARED: dict[str, dict[str, Any]] = {
         "help": "read the bag's topic FROM as our topic TO, or rename a keypoint; may be repeated",
     },
     "--fps": {"type": positive, "metavar": "N", "help": "the frame rate of files that hold none"},
+    "--tier": {
+        "action": "append",
+        "default": [],
+        "metavar": "NAME",
+        "help": "of parallel labels, read this tier, category or subject; may be repeated",
+    },
+    "--column": {
+        "type": column,
+        "action": "append",
+        "default": [],
+        "metavar": "COLUMN=HEADING",
+        "help": "name a table's column, as in activity=verb+noun; may be repeated",
+    },
+    "--overlap": {
+        "type": positive,
+        "default": OVERLAP_S,
+        "metavar": "S",
+        "help": "of two labels that overlap this long or less, the later counts (%(default)g)",
+    },
     "--split": {"type": natural, "metavar": "K", "help": "use split K of a data set"},
     "--seed": {
         "type": natural,
@@ -78,6 +107,18 @@ _SHARED: dict[str, dict[str, Any]] = {
 def add_shared(parser: argparse.ArgumentParser, *names: str) -> None:
     for name in names:
         parser.add_argument(name, **_SHARED[name])
+
+
+def label_choices(arguments: argparse.Namespace) -> Choices:
+    return Choices(tuple(arguments.tier), tuple(arguments.column), arguments.overlap)
+
+
+def label_options(arguments: argparse.Namespace) -> Iterator[tuple[str, str]]:
+    """Yield each of `LABEL_OPTIONS` that was given, with its value."""
+    yield from (("--tier", tier) for tier in arguments.tier)
+    yield from (("--column", "=".join(pair)) for pair in arguments.column)
+    if arguments.overlap != OVERLAP_S:
+        yield "--overlap", f"{arguments.overlap:g}"
 
 
 def with_bags_inside(paths: Iterable[Path]) -> Iterator[Path]:

@@ -9,7 +9,13 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from anticipation_ros.cli.options import add_shared, print_json
+from anticipation_ros.cli.options import (
+    LABEL_OPTIONS,
+    add_shared,
+    label_choices,
+    label_options,
+    print_json,
+)
 from anticipation_ros.core.endings import learn_endings
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.io.model_folder import (
@@ -55,6 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--terms", metavar="TEXT", help="the data's licence or terms of use, for the model's card"
     )
+    add_shared(parser, *LABEL_OPTIONS)
     add_shared(parser, "--split", "--fps", "--remap", "--seed", "--device", "--force", "--json")
 
 
@@ -65,7 +72,11 @@ def run(arguments: argparse.Namespace) -> int:
 
     _check_out(arguments)
     dataset = load_dataset(
-        arguments.data, split=arguments.split, fps=arguments.fps, remap=arguments.remap
+        arguments.data,
+        split=arguments.split,
+        fps=arguments.fps,
+        remap=arguments.remap,
+        choices=label_choices(arguments),
     )
     for note in dataset.notes:
         print(f"Note: {note}.", file=sys.stderr)
@@ -151,6 +162,7 @@ def _command(arguments: argparse.Namespace) -> str:
         ("--seed", arguments.seed),
         *(("--only", part) for part in arguments.only),
         *(("--remap", f"{source}:={target}") for source, target in arguments.remap),
+        *label_options(arguments),
     ]
     for option, value in given:
         if value is not None:

@@ -15,6 +15,7 @@ from anticipation_ros.io.cad120 import is_cad120, read_recordings
 from anticipation_ros.io.datasets import layout, public
 from anticipation_ros.io.datasets.streams import Beside, attach_streams, some
 from anticipation_ros.io.labels import read_label_file, read_labels
+from anticipation_ros.io.labels.choices import NO_CHOICES, Choices
 from anticipation_ros.io.video import video_info
 from anticipation_ros.models.common.progress import progress
 
@@ -39,6 +40,7 @@ def load_dataset(
     fps: float | None = None,
     remap: Remap = (),
     known: Collection[str] = (),
+    choices: Choices = NO_CHOICES,
 ) -> Dataset:
     """Load labels and open their recordings. Activities in `known` are spelt as they are there."""
     path = Path(path)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.timeline import Segment
+from anticipation_ros.io.labels.choices import NO_CHOICES, Choices
 from anticipation_ros.io.labels.frames import frame_rows
 from anticipation_ros.io.labels.rows import Labelled, Row, assemble
 from anticipation_ros.io.labels.spelling import respelt
@@ -15,7 +16,11 @@ from anticipation_ros.io.tables import read_lines
 
 
 def read_label_file(
-    path: str | Path, fps: float | None, known: Collection[str] = ()
+    path: str | Path,
+    fps: float | None,
+    known: Collection[str] = (),
+    choices: Choices = NO_CHOICES,
+    notes: list[str] | None = None,
 ) -> tuple[Segment, ...]:
     """Return one recording's activities, spelt as in `known` where they are among them."""
     found = read_labels([Path(path)], fps, known)
