@@ -1,11 +1,13 @@
 """Small bags and videos for the tests."""
 
+from fractions import Fraction
+
 import av
 import numpy as np
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from anticipation_ros.core.clock import to_ns
-from anticipation_ros.core.observations import Features, Image
+from anticipation_ros.core.observations import COMPRESSED, Features, Image
 from anticipation_ros.io.bags import write_bag
 from anticipation_ros.io.bags.cdr import serialize, typestore
 from anticipation_ros.io.messages import type_of
@@ -53,3 +55,32 @@ def video_of(path, levels, fps=10, codec="mpeg4"):
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
+
+
+def packets_of(levels, codec="h264", rate_hz=10, start_ns=START_NS, b_frames=0, key_every=50):
+    """Grey frames as a camera's packets of video, in the order sent and stamped when shown."""
+    settings = f"bframes={b_frames}:b-adapt=0:keyint={key_every}:scenecut=0:qp=5"
+    name, options = {
+        "h264": ("libx264", {"x264-params": settings}),
+        "hevc": ("libx265", {"x265-params": f"{settings}:log-level=none:pools=none"}),
+        "vp8": ("libvpx", {"crf": "10", "b": "1M"}),
+        "vp9": ("libvpx-vp9", {"crf": "10", "b": "1M"}),
+        "av1": ("libsvtav1", {"crf": "5"}),
+    }[codec]
+    encoder = av.CodecContext.create(name, "w")
+    encoder.width, encoder.height, encoder.pix_fmt = 64, 64, "yuv420p"
+    encoder.time_base, encoder.options = Fraction(1, rate_hz), options
+    packets = []
+    for number, level in enumerate(levels):
+        frame = av.VideoFrame.from_ndarray(np.full((64, 64, 3), level, np.uint8), "rgb24")
+        frame.pts = number
+        packets += encoder.encode(frame)
+    return [
+        Image(
+            start_ns + to_ns(p.pts / rate_hz),
+            COMPRESSED,
+            np.frombuffer(bytes(p), np.uint8),
+            codec=codec,
+        )
+        for p in packets + encoder.encode()
+    ]

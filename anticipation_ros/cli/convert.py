@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from anticipation_ros.io.bags import Bag, write_recording
+    from anticipation_ros.io.bags.streams import holds_video
     from anticipation_ros.io.bags.writer import check_destination
     from anticipation_ros.io.datasets import load_dataset
     from anticipation_ros.io.labels.rows import recording_name
@@ -53,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"{out} is one of the bags of {data}: choose another path")
     if arguments.split is None and not recording.features and any(data.glob("features/split*")):
         raise InputError(f"the features of {data} differ by split: pass --split")
-    if recording.images and name not in dataset.bags:
+    if recording.images and (name not in dataset.bags or holds_video(dataset.bags[name])):
         recording = replace(recording, images=partial(_as_jpeg, recording.images))
 
     messages = write_recording(recording, out, replace=arguments.force)

@@ -26,6 +26,7 @@ class Image:
     height: int = 0
     step: int = 0
     is_bigendian: bool = False
+    codec: str = ""  # FFmpeg's name, if the COMPRESSED bytes are a packet of video.
 
     @classmethod
     def from_rgb(cls, stamp_ns: int, rgb: Pixels) -> Image:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from anticipation_ros.core.arrays import Pixels
 from anticipation_ros.core.clock import NS_PER_S, to_ns
 from anticipation_ros.core.errors import UnreadableError
 from anticipation_ros.core.limits import MAX_PIXELS
@@ -16,6 +18,7 @@ from anticipation_ros.core.observations import Image
 
 if TYPE_CHECKING:
     from av.container import InputContainer
+    from av.video.frame import VideoFrame
     from av.video.stream import VideoStream
 
 VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov", ".webm", ".m4v", ".mpg", ".mpeg")
@@ -41,7 +44,9 @@ def read_video(path: str | Path) -> Iterator[Image]:
         first_pts, stamp_ns, period_ns = None, None, to_ns(1 / _rate(stream))
         # AVI holds no times of display, so frames that it stores out of order are counted.
         timed = container.format.name != "avi" or not stream.codec_context.has_b_frames
+        matrix = None
         for frame in container.decode(stream):
+            matrix = matrix or _display_matrix(frame)
             due_ns = 0 if stamp_ns is None else stamp_ns + period_ns
             if timed and frame.pts is not None and frame.time_base:
                 first_pts = frame.pts if first_pts is None else first_pts
@@ -49,10 +54,24 @@ def read_video(path: str | Path) -> Iterator[Image]:
                 if stamp_ns is None or shown_ns > stamp_ns:
                     due_ns = shown_ns
             stamp_ns = due_ns
-            rgb = np.rot90(
-                np.asarray(frame.to_ndarray(format="rgb24"), np.uint8), round(frame.rotation / 90)
-            )
-            yield Image.from_rgb(stamp_ns, rgb)
+            rgb = np.asarray(frame.to_ndarray(format="rgb24"), np.uint8)
+            yield Image.from_rgb(stamp_ns, _as_displayed(rgb, matrix))
+
+
+def _display_matrix(frame: VideoFrame) -> tuple[int, ...]:
+    """Return a, b, c and d, by which FFmpeg shows the pixel (x, y) at (ax + cy, bx + dy)."""
+    if (side_data := frame.side_data.get("DISPLAYMATRIX")) is None:
+        return 1, 0, 0, 1
+    a, b, _, c, d = struct.unpack_from("5i", bytes(side_data))
+    return a, b, c, d
+
+
+def _as_displayed(rgb: Pixels, matrix: tuple[int, ...]) -> Pixels:
+    """An angle alone cannot tell a turn from a mirror image."""
+    across, b, c, down = matrix
+    if abs(b) > abs(across):
+        rgb, across, down = rgb.swapaxes(0, 1), c, b
+    return rgb[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]
 
 
 def _rate(stream: VideoStream) -> float:

@@ -5,22 +5,24 @@ from __future__ import annotations
 import heapq
 import logging
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import Any
 
 from anticipation_ros.core import topics
 from anticipation_ros.core.clock import to_ns, to_s
 from anticipation_ros.core.errors import InputError, UnreadableError
 from anticipation_ros.core.limits import MAX_RECORDING_S
-from anticipation_ros.core.observations import Event
+from anticipation_ros.core.observations import Event, Image
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.scene import Scene
 from anticipation_ros.core.topics import Topic
 from anticipation_ros.io.bags.cdr import Message
 from anticipation_ros.io.bags.matching import CAMERA
 from anticipation_ros.io.bags.reader import Bag
+from anticipation_ros.io.camera import ROUNDED, Camera, Restamper
 from anticipation_ros.io.fingerprint import fingerprint
 from anticipation_ros.io.labels.rows import checked
 
@@ -31,6 +33,7 @@ _SENSED = (topics.FRAME_FEATURES, *TRACKS)
 _YOUNG_NS = to_ns(60.0)  # A clock that reads less than this may have read zero just before.
 _REORDERED = 8  # How many messages may overtake one, which is still put in its place.
 _JUMP_NS = to_ns(1.0)  # A stamp further back than this is another clock, or the bag played again.
+_OPENING_NS, _OPENING = to_ns(3.0), 400  # A camera's stamps are judged by so long, or so many.
 
 
 def bag_labels(bag: Bag) -> Recording | None:
@@ -73,7 +76,23 @@ def last_stamp_ns(bag: Bag) -> int | None:
 
 def in_stamp_order(bag: Bag, wanted: Collection[Topic]) -> Iterator[Any]:
     """Yield the values of one topic with rising stamps. Repeated and very late ones are dropped."""
-    return _values(bag, _sorted(bag, _stamped(bag, wanted)))
+    return _sorted(bag, ", ".join(bag.matched(wanted)), _values(bag, wanted))
+
+
+def camera_of(bag: Bag) -> Camera:
+    """Return what makes frames of the bag's images. It knows already if their stamps are sound."""
+    images = bag.messages(CAMERA) if len(bag.candidates(CAMERA)) == 1 else iter(())
+    times = ((stamp_ns, m.receive_ns) for m in islice(images, _OPENING) if (stamp_ns := m.stamp_ns))
+    first = list(islice(times, 1))
+    opening = takewhile(lambda time: time[1] - first[0][1] < _OPENING_NS, times)
+    return Camera(Restamper.knowing(chain(first, opening)))
+
+
+def holds_video(bag: Bag) -> bool:
+    """Whether the camera sent packets of video, whose frames are read as raw pixels."""
+    with suppress(InputError):
+        return any(message.value().codec for message in islice(bag.messages(CAMERA), 1))
+    return False
 
 
 def _scenes(bag: Bag) -> Iterator[Scene]:
@@ -96,54 +115,76 @@ def _stamped(bag: Bag, wanted: Collection[Topic]) -> Iterator[tuple[int, Message
     yield from ((stamp_ns, m) for m in chain(opening, messages) if (stamp_ns := m.stamp_ns))
 
 
-def _sorted(bag: Bag, stamped: Iterable[tuple[int, Message]]) -> Iterator[tuple[int, Message]]:
+def _sorted(bag: Bag, topic: str, values: Iterable[Any]) -> Iterator[Any]:
     first_ns = newest_ns = None
-    for stamp_ns, message in _reordered(stamped):
+    dropped = 0
+    for value in _reordered(values):
+        stamp_ns = value.stamp_ns
         first_ns = stamp_ns if first_ns is None else first_ns
         if newest_ns is not None and stamp_ns <= newest_ns:
             if stamp_ns < newest_ns - _JUMP_NS:
                 raise UnreadableError(
-                    f"{bag.path}: the stamps of {message.topic} jump back by "
+                    f"{bag.path}: the stamps of {topic} jump back by "
                     f"{to_s(newest_ns - stamp_ns):.1f} s after {to_s(newest_ns - first_ns):.1f} s, "
                     "so a time in it is ambiguous: split the bag there"
                 )
+            dropped += 1
             continue
         if to_s(stamp_ns - first_ns) > MAX_RECORDING_S:
             raise UnreadableError(
-                f"{bag.path}: the stamps of {message.topic} span "
+                f"{bag.path}: the stamps of {topic} span "
                 f"{to_s(stamp_ns - first_ns):.0f} s, and the limit is {MAX_RECORDING_S:.0f} s"
             )
         newest_ns = stamp_ns
-        yield stamp_ns, message
+        yield value
+    if dropped:
+        _log.warning(
+            "Warning: dropped %d messages of %s, %s, whose stamps are repeated or out of order.",
+            dropped,
+            bag.path,
+            topic,
+        )
 
 
-def _reordered(stamped: Iterable[tuple[int, Message]]) -> Iterator[tuple[int, Message]]:
-    waiting: list[tuple[int, Message]] = []
-    for item in stamped:
-        heapq.heappush(waiting, item)
+def _reordered(values: Iterable[Any]) -> Iterator[Any]:
+    waiting: list[tuple[int, int, Any]] = []
+    for number, value in enumerate(values):
+        heapq.heappush(waiting, (value.stamp_ns, number, value))
         if len(waiting) > _REORDERED:
-            yield heapq.heappop(waiting)
-    yield from sorted(waiting)
+            yield heapq.heappop(waiting)[2]
+    yield from (value for _, _, value in sorted(waiting))
 
 
-def _values(bag: Bag, stamped: Iterable[tuple[int, Message]]) -> Iterator[Any]:
+def _values(bag: Bag, wanted: Collection[Topic]) -> Iterator[Any]:
     """Faulty messages are dropped and named, as the nodes do."""
+    camera = camera_of(bag) if topics.IMAGE in wanted else Camera()
     sound = faulty = 0
-    for stamp_ns, message in stamped:
+    for stamp_ns, message in _stamped(bag, wanted):
         try:
             value = message.value()
+            if value.stamp_ns != stamp_ns:
+                value = (
+                    value._replace(stamp_ns=stamp_ns)
+                    if isinstance(value, Event)
+                    else replace(value, stamp_ns=stamp_ns)
+                )
+            values = (
+                camera.frames(value, message.receive_ns) if isinstance(value, Image) else [value]
+            )
         except InputError as error:
             faulty, fault = faulty + 1, f"{message.topic}: {error}"
             continue
-        sound += 1
-        if value.stamp_ns != stamp_ns:
-            value = (
-                value._replace(stamp_ns=stamp_ns)
-                if isinstance(value, Event)
-                else replace(value, stamp_ns=stamp_ns)
-            )
-        yield value
-    if faulty and not sound:
+        sound += len(values)
+        yield from values
+    yield from (last := camera.finish())
+    if faulty and not (sound or last):
         raise UnreadableError(f"{bag.path}, {fault}")
     if faulty:
         _log.warning("Warning: dropped %d faulty messages of %s, %s.", faulty, bag.path, fault)
+    if camera.restamped:
+        _log.warning(
+            "Warning: the stamps of %s, %s %s, so its images go by the time received.",
+            bag.path,
+            message.topic,
+            ROUNDED,
+        )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,10 +11,12 @@ from typing import Any
 from anticipation_ros.core import topics
 from anticipation_ros.core.clock import to_s
 from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.observations import Image
 from anticipation_ros.core.topics import Topic
 from anticipation_ros.io.bags.cdr import Message
 from anticipation_ros.io.bags.foreign import READ_AS
 from anticipation_ros.io.bags.reader import Bag
+from anticipation_ros.io.camera import Camera
 from anticipation_ros.models.common.progress import progress
 
 _BINS_PER_E = 100  # Intervals are counted in bins 1% wide.
@@ -110,13 +113,18 @@ def survey(bag: Bag, inspect: Callable[[Any], None]) -> list[Survey]:
             type_name,
             role if role and role.type == READ_AS.get(type_name, type_name) else None,
         )
+    cameras = defaultdict[str, Camera](Camera)
     total = sum(channel.messages for channel in bag.channels)
     for message in progress(bag.messages(), f"Reading {bag.name}", total):
         entry = found[message.topic, message.type]
         entry.add(message)
         if entry.role in topics.INPUTS:
             try:
-                inspect(bag.translated(message).value())
+                values = [bag.translated(message).value()]
+                if isinstance(values[0], Image):
+                    values = cameras[message.topic].frames(values[0], message.receive_ns)
+                for value in values:
+                    inspect(value)
             except InputError as error:
                 entry.faulty += 1
                 entry.fault = entry.fault or str(error)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import Any
@@ -24,6 +25,14 @@ from anticipation_ros.core.vocabulary import IDLE, Vocabulary
 
 # A recogniser that counts in frames may leave one frame between two segments.
 _SEAM_S = 0.25
+# FFmpeg's name for each kind of video, and what a CompressedImage's free-form `format` calls it.
+_CODECS = {
+    "h264": r"[hx]\.?264|avc",
+    "hevc": r"[hx]\.?265|hevc",
+    "vp8": "vp8",
+    "vp9": "vp9",
+    "av1": "av1",
+}
 
 
 def decode(type_name: str, message: Any) -> Any:
@@ -217,7 +226,9 @@ def _image(m: Any) -> Image:
 
 
 def _compressed_image(m: Any) -> Image:
-    return Image(stamp_ns(m.header.stamp), COMPRESSED, np.frombuffer(m.data, np.uint8))
+    said = m.format[:100].lower()
+    codec = next((name for name, pattern in _CODECS.items() if re.search(pattern, said)), "")
+    return Image(stamp_ns(m.header.stamp), COMPRESSED, np.frombuffer(m.data, np.uint8), codec=codec)
 
 
 def _labels(m: Any) -> Recording:

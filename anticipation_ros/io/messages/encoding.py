@@ -209,10 +209,8 @@ def _objects(o: Objects, d: Dialect) -> Fields:
 def _image(image: Image, d: Dialect) -> Fields:
     shared = {"header": header(image.stamp_ns, d), "data": d.octets(image.data)}
     if image.encoding == COMPRESSED:
-        return {
-            **shared,
-            "format": "png" if np.array_equal(image.data[1:4], list(b"PNG")) else "jpeg",
-        }
+        still = "png" if np.array_equal(image.data[1:4], list(b"PNG")) else "jpeg"
+        return {**shared, "format": image.codec or still}
     return {
         **shared,
         "height": image.height,

@@ -12,6 +12,7 @@ from anticipation_ros.core.arrays import Pixels
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.limits import MAX_PIXELS
 from anticipation_ros.core.observations import COMPRESSED, Image
+from anticipation_ros.models.segmenter.packets import PacketDecoder
 
 PICTURE_SIZE = (192, 144)  # Width and height of what every model sees.
 
@@ -44,11 +45,18 @@ _ENCODINGS = {
     "8UC3": (3, 1, cv2.COLOR_BGR2RGB),
     "8UC4": (4, 1, cv2.COLOR_BGRA2RGB),
 }
+# A plane of brightness, then one of pairs of colour samples. Each has the pixels to a pair, across
+# and down. The names are those of V4L2 and FFmpeg alike.
+_PLANAR = {"nv12": (2, 2), "nv21": (2, 2), "nv16": (2, 1), "nv24": (1, 1), "nv42": (1, 1)}
 
 
 def decode_image(image: Image) -> Pixels:
     """Return (height, width, 3) RGB pixels, which may be a view of the image's own bytes."""
-    return _decompress(image.data) if image.encoding == COMPRESSED else _unpack(image)
+    if image.codec:
+        return _key_frame(image)
+    if image.encoding == COMPRESSED:
+        return _decompress(image.data)
+    return _planar(image) if image.encoding.lower() in _PLANAR else _unpack(image)
 
 
 def picture_of(image: Image) -> Pixels:
@@ -81,6 +89,37 @@ def _unpack(image: Image) -> Pixels:
         rows = rows[:, 0::2] if image.is_bigendian else rows[:, 1::2]  # The high bytes.
     pixels = np.ascontiguousarray(rows).reshape(height, width, channels)
     return pixels if conversion is None else np.asarray(cv2.cvtColor(pixels, conversion))
+
+
+def _planar(image: Image) -> Pixels:
+    import av
+
+    width, height, size = image.width, image.height, len(image.data)
+    _check_size(width, height)
+    what = f"a {width}x{height} {image.encoding} image"
+    across, down = _PLANAR[image.encoding.lower()]
+    if width % across or height % down:
+        raise InputError(f"{what} must have even sides")
+    rows = height + height // down * 2 // across
+    # Drivers disagree on whether `step` covers the colour too. With no padding it does not matter.
+    step = width if size == width * rows else max(width, image.step)
+    if not 0 <= size - step * rows < step:
+        raise InputError(f"{what} with a step of {step} needs {step * rows} bytes, not {size}")
+    frame = av.VideoFrame(width, height, image.encoding.lower())
+    parts = np.split(image.data[: step * rows], [step * height])
+    for plane, part, used in zip(frame.planes, parts, (width, 2 * width // across), strict=True):
+        padded = np.zeros((plane.height, plane.line_size), np.uint8)
+        padded[:, :used] = part.reshape(plane.height, -1)[:, :used]
+        plane.update(padded.tobytes())
+    return np.asarray(frame.to_ndarray(format="rgb24"), np.uint8)
+
+
+def _key_frame(image: Image) -> Pixels:
+    """Only a key frame can be decoded alone. `io.camera` decodes whole streams."""
+    decoder = PacketDecoder(image.codec)
+    for frame in decoder.decode(image) or decoder.finish():
+        return _unpack(frame)
+    raise InputError(f"a packet of {image.codec} video is no key frame")
 
 
 def _decompress(data: Pixels) -> Pixels:
