@@ -11,8 +11,11 @@ from anticipation_ros.core import topics
 from anticipation_ros.core.clock import to_s
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.forecast import Forecast
+from anticipation_ros.core.observations import Image
 from anticipation_ros.core.topics import Topic
 from anticipation_ros.io.bags import Bag
+from anticipation_ros.io.bags.streams import camera_of
+from anticipation_ros.io.camera import ROUNDED, Camera
 from anticipation_ros.pipeline.feed import JUMP_NS, SKEW_NS
 
 
@@ -33,16 +36,21 @@ def arrivals(bag: Bag, wanted: Collection[Topic], notes: list[str]) -> Iterator[
             "are taken to arrive at their stamps and no delay is seen"
         )
     followed, newest_ns = clock if skew_ns else None, 0
+    camera = camera_of(bag) if topics.IMAGE in wanted else Camera()
     for message in bag.messages(wanted):
         if message.topic == followed and (message.stamp_ns or 0) > newest_ns:
             # A simulator's clock need not run at the recorder's rate.
             newest_ns = message.stamp_ns or 0
             skew_ns = message.receive_ns - newest_ns
         try:
-            value = message.value()
+            values = [message.value()]
+            if isinstance(values[0], Image):
+                values = camera.frames(values[0], message.receive_ns)
         except InputError as error:
-            value = Faulty(matched[message.topic].value, error)
-        yield message.receive_ns - skew_ns, value
+            values = [Faulty(matched[message.topic].value, error)]
+        yield from ((message.receive_ns - skew_ns, value) for value in values)
+    if camera.restamped:
+        notes.append(f"the camera's stamps {ROUNDED}, so its images go by the time received")
 
 
 def recorded(bag: Bag, notes: list[str]) -> Iterator[tuple[int, Forecast]]:

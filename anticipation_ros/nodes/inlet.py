@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from copy import copy
 from typing import Any
 
@@ -79,6 +79,17 @@ class Inlet:
                 return f"the QoS of {self.topic} is incompatible: {cause}"
         return None
 
+    def waiting(self) -> Iterator[Any]:
+        """Take the rest of the queue now, as the executor would one message at a time."""
+        assert self._subscription is not None
+        for _ in range(self._qos.depth):
+            with self._subscription.handle:
+                taken = self._subscription.handle.take_message(self._subscription.msg_type, False)
+            if taken is None:
+                return
+            self._count(taken[1])
+            yield taken[0]
+
     def close(self) -> None:
         if self._subscription is not None:
             self._node.destroy_subscription(self._subscription)
@@ -108,9 +119,12 @@ class Inlet:
         self._qos = self._subscription.qos_profile
 
     def _receive(self, message: Any, info: Any) -> None:
+        self._count(info)
+        self._callback(message)
+
+    def _count(self, info: Any) -> None:
         sequence = info.get("publication_sequence_number")
         if sequence and self._sequence and len(self._publishers) == 1:  # Each counts for itself.
             self.lost += max(0, sequence - self._sequence - 1)
         self._sequence = sequence
         self.received += 1
-        self._callback(message)

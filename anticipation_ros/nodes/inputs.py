@@ -15,12 +15,12 @@ from anticipation_ros.core.scene import Human, Objects
 from anticipation_ros.core.settings import Settings, setting
 from anticipation_ros.io import adapters, messages
 from anticipation_ros.nodes import parameters
+from anticipation_ros.nodes.camera import camera_inlets
 from anticipation_ros.nodes.inlet import Inlet
 
 Decoder = Callable[[Any], Any]
 
-# Only the newest frame waits for a slow backbone, and no event is ever crowded out.
-_DEPTHS = {Image: 1, Event: 100}
+_DEPTHS: dict[type, int] = {Event: 100}  # No event is ever crowded out.
 _DEPTH = 10
 _DETECTIONS = {
     "Detection2DArray": (adapters.DETECTIONS_2D, adapters.objects_from_detections_2d),
@@ -48,20 +48,11 @@ class TrackerSettings(Settings):
 
 
 def open_inlets(node: Node, kind: type, receive: Callable[[Decoder, Any], None]) -> list[Inlet]:
-    def listen(name: str, form: tuple[str, Decoder], standby_for: Inlet | None = None) -> Inlet:
-        return Inlet(
-            node, name, form[0], _DEPTHS.get(kind, _DEPTH), partial(receive, form[1]), standby_for
-        )
-
+    if kind is Image:
+        return camera_inlets(node, receive)
     topic = topics.BY_VALUE[kind]
-    inlet = listen(topic.name, _foreign_form(node, kind) or _our_form(topic))
-    if kind is not Image:
-        return [inlet]
-    # As with image_transport, the compressed topic follows the raw one, unless it is remapped too.
-    name = topics.COMPRESSED_IMAGE.name
-    if node.resolve_topic_name(name) == node.resolve_topic_name(name, only_expand=True):
-        name = f"{inlet.topic}/compressed"
-    return [inlet, listen(name, _our_form(topics.COMPRESSED_IMAGE), standby_for=inlet)]
+    type_name, decode = _foreign_form(node, kind) or _our_form(topic)
+    return [Inlet(node, topic.name, type_name, _DEPTHS.get(kind, _DEPTH), partial(receive, decode))]
 
 
 def _our_form(topic: topics.Topic) -> tuple[str, Decoder]:
