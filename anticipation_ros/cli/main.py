@@ -27,6 +27,7 @@ COMMANDS = {
     "convert": "write one recording of a data set as a bag, labels included",
     "simulate": "write labelled recordings of the simulated kitchen as bags",
     "reproduce": "print the papers' tables, ours beside theirs",
+    "download": "fetch a model's image network beforehand, for a robot with no network",
 }
 
 
