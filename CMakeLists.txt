@@ -54,7 +54,7 @@ if(INSTALL_SOURCE)
   install(DIRECTORY ${PROJECT_NAME} DESTINATION ${PYTHON_INSTALL_DIR}
     PATTERN __pycache__ EXCLUDE PATTERN *.pyc EXCLUDE)
   # For io/definitions.py, which has no ament index to ask after a pip install.
-  install(DIRECTORY config msg DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME}/share)
+  install(DIRECTORY config msg requirements DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME}/share)
 endif()
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME}
   PATTERN __pycache__ EXCLUDE PATTERN *.pyc EXCLUDE)

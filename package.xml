@@ -13,6 +13,7 @@
   <depend>builtin_interfaces</depend>
   <depend>std_msgs</depend>
 
+  <exec_depend>bond</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
@@ -27,11 +28,14 @@
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- The other Python libraries come from pip: requirements/run.txt. -->
+  <!-- The other Python libraries come from pip, into a venv: requirements/run.txt. -->
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-packaging</exec_depend>
+  <exec_depend>python3-venv</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
   <test_depend>ament_cmake_pytest</test_depend>
+  <test_depend>bondpy</test_depend>
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest-timeout</test_depend>
 

@@ -89,7 +89,7 @@ class BuildWithoutROS(build_py):
     def run(self):
         super().run()
         if not self.editable_mode:
-            for folder in ("config", "msg"):
+            for folder in ("config", "msg", "requirements"):
                 self.copy_tree(folder, str(Path(self.build_lib, NAME, "share", folder)))
 
 

@@ -82,14 +82,15 @@ check_without_ros() {
   )
 }
 
-# A Jazzy robot's Python and NumPy. The tests that need ROS skip.
+# A Jazzy robot's Python, with each library at its lower bound. The tests that need ROS skip.
 check_jazzy() {
   rm -rf "$work/environment"
   (cd / && "${JAZZY_PYTHON:-python3.12}" -m venv "$work/environment")
   (
     cd "$clone"
     PATH=$work/environment/bin:$PATH
-    pip install --no-compile 'numpy==1.26.*' -r requirements/run.txt -r requirements/dev.txt
+    sed 's/>=/==/' requirements/run.txt > "$work/oldest.txt"
+    pip install --no-compile -r "$work/oldest.txt" -r requirements/dev.txt
     python -m pytest --numprocesses 2 --dist loadfile
   )
 }
