@@ -10,7 +10,9 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from anticipation_ros.core.clock import to_s
+from anticipation_ros.core.observations import Image
 from anticipation_ros.core.status import Health, Reason, Status
+from anticipation_ros.models.common.devices import device_caveat
 from anticipation_ros.nodes.inlet import Inlet
 from anticipation_ros.pipeline.feed import Feed
 from anticipation_ros.pipeline.stage import Stage
@@ -44,6 +46,9 @@ class Diagnostics:
         report.status += [
             self._of_input(kind, feed, elapsed_s) for kind, feed in self._stage.feeds.items()
         ]
+        if Image in self._stage.feeds and (caveat := device_caveat()):
+            report.status.append(self._status("device", Health(text=caveat), device="cpu"))
+            report.status[-1].level = DiagnosticStatus.WARN
         report.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(report)
 
