@@ -12,13 +12,14 @@ from types import ModuleType
 
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.models.common.threads import default_to_one_thread
+from anticipation_ros.nodes.environment import import_fault
 
 # Each is a module of this package with `add_arguments(parser)` and `run(arguments) -> int`.
 COMMANDS = {
     "demo": "play the simulated kitchen through the three live nodes, then score it",
     "run": "run the three nodes in one process",
     "replay": "play a bag through the live nodes and record their output",
-    "check": "list a bag's topics, rates and clock skew, and say whether they fit a model",
+    "check": "say whether a bag's topics, or with --live this robot's, fit the nodes and a model",
     "export": "write a bag's camera as a constant-rate MP4 to label",
     "train": "train every part that the data supports",
     "segment": "label each frame of a video, bag or feature file, as known at that frame",
@@ -59,6 +60,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             else error
         )
         print(f"anticipation: {cause}", file=sys.stderr)
+        return 2
+    except ImportError as error:
+        print(f"anticipation: {import_fault(error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from anticipation_ros.cli.node_options import add_node_arguments, node_options
-from anticipation_ros.nodes.process import prepare, require_ros
+from anticipation_ros.nodes.process import load_ros, prepare, require_ros
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     require_ros()
     prepare()
+    load_ros()
     from anticipation_ros.nodes.runner import NODES, spin, started
 
     ros_arguments, overrides = node_options(arguments)

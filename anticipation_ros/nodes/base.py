@@ -21,8 +21,10 @@ from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.settings import Settings
 from anticipation_ros.io.model_folder import ModelFolder
 from anticipation_ros.nodes import parameters
+from anticipation_ros.nodes.bond import make_bond
 from anticipation_ros.nodes.diagnostics import Diagnostics
 from anticipation_ros.nodes.dialect import message_class, to_message
+from anticipation_ros.nodes.environment import import_fault
 from anticipation_ros.nodes.inlet import Inlet
 from anticipation_ros.nodes.inputs import open_inlets
 from anticipation_ros.nodes.parameters import NodeSettings
@@ -57,6 +59,7 @@ class StageNode(LifecycleNode):
         for kind in self._kinds:
             parameters.declare(self, kind)
             parameters.read(self, kind)
+        self._bond = None if parameters.read(self, NodeSettings).autostart else make_bond(self)
         self.add_on_set_parameters_callback(self._on_parameters)
         (service,) = (each for each in self.services if each.srv_name.endswith("/change_state"))
         service.callback = partial(self._change_state, service.callback)
@@ -107,8 +110,7 @@ class StageNode(LifecycleNode):
             self._failure = error
             self._disconnect()
             if self.executor:  # Otherwise `start` is the caller, and raises it.
-                known = isinstance(error, InputError)
-                self.get_logger().error(str(error) if known else traceback.format_exc())
+                self.get_logger().error(_explain(error))
             return TransitionCallbackReturn.FAILURE
         return TransitionCallbackReturn.SUCCESS
 
@@ -134,6 +136,9 @@ class StageNode(LifecycleNode):
         self._closers.append(self._diagnostics.close)
         self._every(TICK_S, self._tick)
         self._every(_WATCH_S, self._watch, Clock(clock_type=ClockType.STEADY_TIME))
+        if self._bond:
+            self._bond.start()
+            self._closers.append(self._bond.stop)
 
     def _every(
         self, period_s: float, callback: Callable[[], None], clock: Clock | None = None
@@ -196,3 +201,9 @@ class StageNode(LifecycleNode):
 
     def _apply(self, changes: dict[str, Any]) -> None:
         """Pass changes of live settings on to the stage."""
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, ImportError):
+        return import_fault(error)
+    return str(error) if isinstance(error, InputError) else traceback.format_exc()

@@ -6,12 +6,14 @@ import os
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from importlib.util import find_spec
 from threading import Event
 
 from anticipation_ros.core import ros_wheels
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.models.common.threads import default_to_one_thread
+from anticipation_ros.nodes.environment import middleware_fault
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -30,6 +32,13 @@ def require_ros() -> None:
             "this command needs ROS 2: source it and build the package with colcon, "
             f"or install the package with pip on {ros_wheels.NEED}"
         )
+
+
+def load_ros() -> None:
+    """Import rclpy, which fixes the middleware for good. On the wrong Python, this fails first."""
+    if fault := middleware_fault():
+        raise InputError(fault)
+    import_module("rclpy")
 
 
 @contextmanager
