@@ -31,6 +31,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     require_ros()
     prepare(exit_code=130)
+    with own_domain(arguments.domain) as domain:
+        return _run(arguments, domain)
+
+
+def _run(arguments: argparse.Namespace, domain: int) -> int:
     from rich.console import Console
 
     from anticipation_ros.display.screen import screen
@@ -42,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
     console = Console(stderr=arguments.json, highlight=False)
     ros_arguments, overrides = node_options(arguments, horizon_s=60)  # A task's length.
     history, forecasts = History(), []
-    with own_domain(arguments.domain) as domain, playback(ros_arguments, **overrides) as player:
+    with playback(ros_arguments, **overrides) as player:
         console.print(
             f"A simulated kitchen through three live nodes, on this host in ROS domain {domain}."
         )

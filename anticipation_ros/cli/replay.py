@@ -38,6 +38,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     require_ros()
     prepare(exit_code=130)
+    with own_domain(arguments.domain) as domain:
+        return _run(arguments, domain)
+
+
+def _run(arguments: argparse.Namespace, domain: int) -> int:
     from anticipation_ros.io.bags import Bag, write_bag
     from anticipation_ros.nodes.playback import playback
 
@@ -46,7 +51,6 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"{out} holds the bag that is played: choose another --out")
     ros_arguments, overrides = node_options(arguments)
     with ExitStack() as stack:
-        domain = stack.enter_context(own_domain(arguments.domain))
         player = stack.enter_context(playback(ros_arguments, **overrides))
         writer = stack.enter_context(write_bag(out, replace=arguments.force)) if out else None
         print(f"Playing {bag.path} on this host, in ROS domain {domain}.", file=sys.stderr)

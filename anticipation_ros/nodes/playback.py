@@ -14,6 +14,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
 from rclpy.time import Time
+from rclpy.utilities import get_rmw_implementation_identifier
 from rosgraph_msgs.msg import Clock
 
 from anticipation_ros.core import topics
@@ -24,6 +25,7 @@ from anticipation_ros.io.messages import Value, decode
 from anticipation_ros.nodes.base import StageNode
 from anticipation_ros.nodes.dialect import message_class
 from anticipation_ros.nodes.inlet import Inlet
+from anticipation_ros.nodes.isolation import CONFINABLE
 from anticipation_ros.nodes.process import stop_requests
 from anticipation_ros.nodes.runner import NODES, executing, started
 from anticipation_ros.nodes.sensors import Sensors
@@ -50,6 +52,11 @@ class Output(NamedTuple):
 @contextmanager
 def playback(ros_arguments: Sequence[str], **overrides: Any) -> Iterator[Player]:
     """Start the nodes and a player. Call it inside `own_domain`."""
+    if (middleware := get_rmw_implementation_identifier()) not in CONFINABLE:
+        raise InputError(
+            f"this process has loaded {middleware}, which cannot be kept on this host: "
+            f"start it with RMW_IMPLEMENTATION={CONFINABLE[0]}"
+        )
     overrides = {**overrides, "use_sim_time": True, "autostart": True}
     with ExitStack() as stack:
         nodes = stack.enter_context(started(NODES, ros_arguments, **overrides))
