@@ -4,22 +4,29 @@ import os
 from pathlib import Path
 
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from anticipation_ros.io.definitions import share_path
-from anticipation_ros.nodes.isolation import confined
+from anticipation_ros.nodes.isolation import change_of_middleware, confined
+from anticipation_ros.nodes.wiring import PARAMETER_ARGUMENTS, TOPIC_ARGUMENTS, remappings
 
 ARGUMENTS = {
     "model": "A model folder. Unset: that of params_file, or else the shipped models.",
     "device": "auto, cpu or cuda. Unset: that of params_file, or else auto.",
     "params_file": "A YAML file with the parameters that differ from config/kitchen.yaml.",
     "namespace": "One namespace follows one person.",
+    **{
+        name: f"The topic to read in place of {topic.name}."
+        for name, topic in TOPIC_ARGUMENTS.items()
+    },
+    **dict.fromkeys(PARAMETER_ARGUMENTS, "The nodes' parameter. Unset: that of params_file."),
 }
 SWITCHES = {
     "simulate": "Add the simulated kitchen. Unset: false.",
     "use_sim_time": "Follow /clock. Unset: that of params_file, or else false.",
+    "autostart": "False: wait for a lifecycle manager. Unset: that of params_file, or else true.",
     "local_only": "Keep the nodes off the network. Unset: the same as simulate.",
 }
 USERS_MISTAKE = 2
@@ -46,6 +53,9 @@ def nodes(context):
     given = context.launch_configurations
     switches = {name: given[name].lower() == "true" for name in SWITCHES if given[name]}
     simulate = switches.get("simulate", False)
+    rules = remappings(given)
+    if simulate and rules:
+        raise RuntimeError("simulate:=true makes up its own input, so it takes no topic arguments")
 
     files = [share_path("config", "kitchen.yaml")]
     if given["params_file"]:
@@ -53,21 +63,25 @@ def nodes(context):
         if not files[-1].is_file():  # launch_ros would only warn, and start without it.
             raise RuntimeError(f"the params_file {files[-1]} is not a file")
     overrides = {
-        name: ParameterValue(given[name], value_type=str)
-        for name in ("model", "device")
+        name: parameter(name, given[name], kind)
+        for name, kind in {"model": str, "device": str, **PARAMETER_ARGUMENTS}.items()
         if given[name]
     }
-    if "use_sim_time" in switches:
-        overrides["use_sim_time"] = switches["use_sim_time"]
+    overrides |= {
+        name: switches[name] for name in ("use_sim_time", "autostart") if name in switches
+    }
 
-    return [
+    local_only = switches.get("local_only", simulate)
+    change = change_of_middleware(os.environ) if local_only else None
+    return ([LogInfo(msg=change)] if change else []) + [
         Node(
             package="anticipation_ros",
             executable=name,
             name=name,
             namespace=given["namespace"],
             parameters=[*files, overrides] if overrides else files,
-            env=confined(os.environ) if switches.get("local_only", simulate) else None,
+            remappings=list(rules.items()) or None,
+            env=confined(os.environ) if local_only else None,
             output="screen",
             respawn=True,
             respawn_delay=1.0,
@@ -77,7 +91,14 @@ def nodes(context):
     ]
 
 
+def parameter(name, text, kind):
+    try:
+        return ParameterValue(kind(text), value_type=kind)
+    except ValueError:
+        raise RuntimeError(f"{name} must be a whole number, not {text!r}") from None
+
+
 def stop_on_a_mistake(event, context):
-    """Respawning mends no missing model. Only an exception makes `ros2 launch` exit non-zero."""
+    """Respawning mends no missing model or library. Only an exception gives a failing exit code."""
     if event.returncode == USERS_MISTAKE and not context.is_shutdown:
-        raise RuntimeError(f"{event.process_name} cannot start, for the reason above")
+        raise RuntimeError(f"{event.process_name} cannot run, for the reason above")

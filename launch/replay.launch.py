@@ -1,6 +1,7 @@
 """Plays a bag's inputs through the nodes, on the bag's time. It takes kitchen's arguments too."""
 
 import os
+import subprocess
 from pathlib import Path
 
 from launch import LaunchDescription
@@ -14,8 +15,9 @@ from launch.actions import (
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import LaunchConfiguration
 
-from anticipation_ros.core.topics import INPUTS
+from anticipation_ros.core.topics import IMAGE, INPUTS
 from anticipation_ros.nodes.isolation import confined
+from anticipation_ros.nodes.wiring import remappings
 
 ARGUMENTS = {
     "rate": ("1.0", "How many times faster than life to play."),
@@ -23,6 +25,7 @@ ARGUMENTS = {
     "remap": ("", "Inputs of other names, such as '/cam/rgb:=/camera/image_raw /a:=/b'."),
     "local_only": ("true", "Keep the player and the nodes off the network."),
 }
+PROGRESS_RATE = "--progress-bar-update-rate"
 
 
 def generate_launch_description():
@@ -52,13 +55,26 @@ def player(context):
     namespace = "".join(f"/{part.strip('/')}" for part in parts if part.strip("/"))
     rules = given["remap"].split()
     # Inputs only: recorded forecasts would mix with the new ones, and commands would move a robot.
-    topics = [f"{namespace}/{topic.name}" for topic in INPUTS]
+    renamed = remappings(given)
+    names = [renamed.get(topic.name, topic.name) for topic in INPUTS]
+    if IMAGE.name in renamed:
+        names.append(f"{renamed[IMAGE.name]}/compressed")
+    topics = [name if name.startswith("/") else f"{namespace}/{name}" for name in names]
     topics += [rule.partition(":=")[0] for rule in rules]
     command = ["ros2", "bag", "play", str(Path(given["bag"]).expanduser()), "--clock", "100"]
     command += ["--rate", given["rate"], "--delay", given["delay"], "--disable-keyboard-controls"]
-    command += ["--topics", *topics, *(["--remap", *rules] if rules else [])]
     environment = confined(os.environ) if given["local_only"].lower() == "true" else None
+    if draws_progress(environment):
+        command += [PROGRESS_RATE, "0"]
+    command += ["--topics", *topics, *(["--remap", *rules] if rules else [])]
     return [ExecuteProcess(cmd=command, env=environment, output="screen", on_exit=finish)]
+
+
+def draws_progress(environment):
+    """From Kilted on, a progress bar overwrites the nodes' log. Jazzy refuses the flag for it."""
+    command = ["ros2", "bag", "play", "--help"]
+    usage = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
+    return PROGRESS_RATE in usage.stdout
 
 
 def finish(event, context):

@@ -1,9 +1,14 @@
 import os
+import subprocess
+import time
+from pathlib import Path
 
 import psutil
 import pytest
+from environments import without
 
 FILE = "kitchen.launch.py"
+KITCHEN = Path(__file__).parents[2] / "launch" / FILE
 HAS_TIMELINES = "m.status == 0 and len(m.timelines) > 1"
 
 
@@ -63,3 +68,68 @@ def test_simulating_drops_the_shells_peers(launch):
     environment = launch(FILE, "simulate:=true").node("forecast").environ()
     assert "ROS_STATIC_PEERS" not in environment
     assert environment["ROS_DOMAIN_ID"] == os.environ["ROS_DOMAIN_ID"]
+
+
+def test_simulating_leaves_a_middleware_that_cannot_be_confined(launch, tmp_path):
+    # It is named only once the launch tools have loaded ROS, so that it need not be installed.
+    (tmp_path / "robot.launch.py").write_text(
+        "import launch_ros, os, runpy\n"
+        "os.environ['RMW_IMPLEMENTATION'] = 'rmw_zenoh_cpp'\n"
+        f"globals().update(runpy.run_path({str(KITCHEN)!r}))\n"
+    )
+    kitchen = launch(tmp_path / "robot.launch.py", "simulate:=true")
+    for name in ("simulator", "forecast"):
+        assert kitchen.node(name).environ()["RMW_IMPLEMENTATION"] == "rmw_fastrtps_cpp"
+    assert kitchen.press_ctrl_c() == 0
+    assert "rmw_zenoh_cpp cannot be kept on this host" in kitchen.output
+
+
+def test_a_missing_library_ends_the_launch_with_its_cure(launch, tmp_path):
+    os.environ.update(without(tmp_path, "safetensors"))
+    kitchen = launch(FILE)
+    assert kitchen.process.wait(60) != 0
+    assert "safetensors" in kitchen.output and "pip install -r" in kitchen.output
+    assert kitchen.output.count("process started") <= 3
+    assert "Traceback" not in kitchen.output
+
+
+def test_the_topic_arguments_reach_the_nodes(launch):
+    arguments = ("camera_topic:=/head/rgb/compressed", "human_topic:=/body", "image_width:=640")
+    launch(FILE, "model:=shipped", *arguments)
+    for topic, kind in {
+        "/head/rgb/compressed": "CompressedImage",
+        "/body": "HumanFeatures",
+    }.items():
+        assert kind in ros2_until("Subscription count", "topic", "info", "--no-daemon", topic)
+    assert "640" in ros2_until(
+        "value", "param", "get", "--no-daemon", "/interaction", "image_width"
+    )
+
+
+def test_without_autostart_the_nodes_wait_for_a_manager(launch):
+    launch(FILE, "autostart:=false")
+    assert "unconfigured" in ros2_until("[", "lifecycle", "get", "--no-daemon", "/perception")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["simulate:=true", "camera_topic:=/head/rgb"], "takes no topic arguments"),
+        (["image_width:=wide"], "image_width must be a whole number"),
+        (["camera_topic:=/a b"], "ROS refuses its arguments"),
+    ],
+)
+def test_a_bad_argument_ends_the_launch(launch, arguments, cause):
+    kitchen = launch(FILE, *arguments)
+    assert kitchen.process.wait(60) != 0
+    assert cause in kitchen.output and "Traceback" not in kitchen.output
+
+
+def ros2_until(text, *words):
+    """Repeat a `ros2` command until the nodes are up, and its output holds the text."""
+    deadline_s = time.monotonic() + 60
+    while True:
+        done = subprocess.run(["ros2", *words], capture_output=True, text=True, timeout=60)
+        if text in done.stdout:
+            return done.stdout
+        assert time.monotonic() < deadline_s, done.stderr

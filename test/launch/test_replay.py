@@ -9,19 +9,21 @@ import pytest
 from anticipation_ros.cli.main import main
 
 FILE = "replay.launch.py"
+PROGRESS = "--progress-bar-update-rate"
 
 
 @pytest.fixture
 def player_that_exits(launch, tmp_path):
     """Put a stand-in for `ros2 bag` first on the path. It notes its arguments and exits."""
 
-    def install(exit_code):
+    def install(exit_code, usage=""):
         script, noted = tmp_path / "bin" / "ros2", tmp_path / "arguments.json"
         script.parent.mkdir()
         script.write_text(
             f"#!{sys.executable}\n"
             "import json, os, pathlib, sys\n"
             f"if sys.argv[1] != 'bag': os.execv({shutil.which('ros2')!r}, sys.argv)\n"
+            f"if '--help' in sys.argv: sys.exit(print({usage!r}))\n"
             f"pathlib.Path({str(noted)!r}).write_text(json.dumps(sys.argv[1:]))\n"
             f"sys.exit({exit_code})\n"
         )
@@ -41,6 +43,20 @@ def test_only_inputs_are_played_and_the_launch_ends_with_the_bag(launch, player_
     topics = arguments[arguments.index("--topics") + 1 : arguments.index("--remap")]
     assert {"/rgb", "/left/human_features", "/left/activity_events"} <= set(topics)
     assert not any(topic.endswith(("_activities", "interactions")) for topic in topics)
+
+
+@pytest.mark.parametrize("usage", ["[--clock [Hz]]", f"[--clock [Hz]] [{PROGRESS} Hz]"])
+def test_the_progress_bar_is_turned_off_only_where_there_is_one(launch, player_that_exits, usage):
+    noted = player_that_exits(0, usage)
+    assert launch(FILE, "bag:=bag").process.wait(60) == 0
+    assert (f"{PROGRESS} 0" in " ".join(json.loads(noted.read_text()))) == (PROGRESS in usage)
+
+
+def test_a_topic_argument_is_played_too(launch, player_that_exits):
+    noted = player_that_exits(0)
+    replay = launch(FILE, "bag:=bag", "namespace:=left", "camera_topic:=/rgb", "human_topic:=body")
+    assert replay.process.wait(60) == 0, replay.output
+    assert {"/rgb", "/rgb/compressed", "/left/body"} <= set(json.loads(noted.read_text()))
 
 
 def test_a_bag_that_cannot_be_played_fails_the_launch(launch, player_that_exits):
