@@ -8,14 +8,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import rclpy
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
-from rclpy.serialization import serialize_message
 from rclpy.signals import SignalHandlerOptions
 from rclpy.utilities import get_rmw_implementation_identifier
 
@@ -78,6 +77,13 @@ def look(seconds: float, inspect: Callable[[Any], None]) -> Findings:
     with ExitStack() as stack:
         stack.callback(context.try_shutdown)
         return _Scout(context, stack, inspect).look(seconds)
+
+
+class _Arrival(NamedTuple):
+    """All that a survey reads of a bag's message."""
+
+    stamp_ns: int | None
+    receive_ns: int
 
 
 class _Scout:
@@ -166,7 +172,7 @@ class _Scout:
         survey, now_ns = lead.survey, self._node.get_clock().now().nanoseconds
         if not now_ns:  # Simulated time is zero until /clock has been heard.
             return
-        survey.add(Message(survey.topic, survey.type, now_ns, serialize_message(message)))
+        value = None
         try:
             value = decode(message)
             if isinstance(value, Image) and survey.topic not in self._image_sizes:
@@ -174,11 +180,11 @@ class _Scout:
 
                 height, width = decode_image(value).shape[:2]
                 self._image_sizes[survey.topic] = width, height
-            if value is not None:
-                self._inspect(value)
+            self._inspect(value)
         except InputError as error:
             survey.faulty += 1
             survey.fault = survey.fault or str(error)
+        survey.add(cast(Message, _Arrival(getattr(value, "stamp_ns", None), now_ns)))
 
     def _follow_status(self, name: str) -> None:
         def note(message: Any) -> None:

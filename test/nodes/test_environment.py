@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from commands import cli_command
+from diagnostic_msgs.msg import DiagnosticStatus
 from environments import with_release, without
 from live import node_command
 
@@ -102,3 +103,15 @@ def test_replay_leaves_zenoh_before_ros_is_loaded(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, env=environment)
     assert done.returncode == 0, done.stderr
     assert f"these nodes use {FAST}" in done.stderr
+
+
+def test_a_gpu_that_was_passed_over_is_a_caveat_in_the_diagnostics(graph):
+    program = (
+        "import sys, torch; torch.cuda.is_available = lambda: True;"
+        "from anticipation_ros.models.common.devices import resolve_device;"
+        "from anticipation_ros.nodes.main import main;"
+        "resolve_device('auto', gains_from_gpu=True); sys.exit(main('perception'))"
+    )
+    graph.start(["env", "CUDA_VISIBLE_DEVICES=", sys.executable, "-c", program])
+    status = graph.until(lambda: graph.diagnostics.get("perception: device"))
+    assert status["level"] == DiagnosticStatus.WARN and "runs on the CPU" in status["message"]
