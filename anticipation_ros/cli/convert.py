@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
     recording = by_name[name]
     if any(
         out.resolve() in (b.path.resolve(), b.files[0].resolve().parent)
-        for b in dataset.bags.values()
+        for b in (*dataset.bags.values(), *dataset.logs)
     ):
         raise InputError(f"{out} is one of the bags of {data}: choose another path")
     if arguments.split is None and not recording.features and any(data.glob("features/split*")):

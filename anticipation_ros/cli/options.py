@@ -44,8 +44,8 @@ def remapping(text: str) -> tuple[str, str]:
 
 
 def column(text: str) -> tuple[str, str]:
-    ours, _, heading = text.partition("=")
-    if not ours.strip() or not heading.strip(" +"):
+    ours, equals, heading = text.partition("=")
+    if not ours.strip() or not equals:
         raise argparse.ArgumentTypeError(f"{text} is not of the form COLUMN=HEADING")
     return ours.strip().lower(), heading.strip()
 

@@ -6,6 +6,7 @@ import csv
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -22,17 +23,33 @@ _YES = ("yes", "y", "true", "1", "x")
 _NO = ("no", "n", "false", "0")
 
 
+class RowError(InputError):
+    """A fault of one row, which leaves the others readable."""
+
+    place: Place
+
+
 class Place(NamedTuple):
     file: Path
     row: int  # From 1, as an editor or a spreadsheet counts.
+    unit: str = "row"
 
-    def error(self, cause: str) -> InputError:
-        return InputError(f"{self.file}, row {self.row}: {cause}")
+    def __str__(self) -> str:
+        return f"{self.file}, {self.unit} {self.row}"
+
+    def error(self, cause: str) -> RowError:
+        error = RowError(f"{self}: {cause}")
+        error.place = self
+        return error
 
 
 class Record(NamedTuple):
     place: Place
     cells: Mapping[str, str]  # By column. One that the table lacks is absent.
+    texts: Sequence[str] = ()  # All of the row's cells, in order.
+
+    def renamed(self, **columns: str) -> Record:
+        return self._replace(cells={columns.get(k, k): v for k, v in self.cells.items()})
 
     def seconds(self, column: str) -> float:
         if (seconds := parse_seconds(text := self.cells[column])) is None:
@@ -46,6 +63,23 @@ class Record(NamedTuple):
         if text and text not in (*_YES, *_NO):
             raise self.place.error(f"{column} should be yes or no, not {text[:40]!r}")
         return text in _YES if text else None
+
+
+class Header(NamedTuple):
+    place: Place
+    separator: str
+    headings: list[str]
+    columns: dict[str, int]
+
+    def records(
+        self, lines: Sequence[str], faults: list[RowError] | None = None
+    ) -> Iterator[Record]:
+        keys = [heading_key(heading) for heading in self.headings]
+        if twice := [self.headings[i] for i in self.columns.values() if keys.count(keys[i]) > 1]:
+            raise self.place.error(f"two columns are headed {twice[0]!r}")
+        rows = split_rows(self.place.file, lines, self.separator)
+        body = ((n, cells) for n, cells in rows if n > self.place.row and cells != self.headings)
+        return records(self.place.file, body, self.columns, len(self.headings), faults)
 
 
 def read_lines(path: Path) -> list[str]:
@@ -67,7 +101,9 @@ def parse_seconds(text: str) -> float | None:
     return 3600 * float(hours or 0) + 60 * float(minutes or 0) + float(seconds + exponent)
 
 
-def split_rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+def split_rows(
+    path: Path, lines: Iterable[str], separator: str, *, comments: bool = False
+) -> Iterator[tuple[int, list[str]]]:
     """Yield each row's number and cells, without the empty rows, comments and empty last cells."""
     ended = (f"{line.strip(' ')}\n" for line in lines)
     reader = csv.reader(ended, delimiter=separator, skipinitialspace=True)
@@ -80,7 +116,7 @@ def split_rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[tup
             cells = [" ".join(cell.split()) for cell in row]
             while cells and not cells[-1]:
                 cells.pop()
-            if cells and not (len(cells) == 1 and cells[0].startswith("#")):
+            if cells and (comments or len(cells) > 1 or not cells[0].startswith("#")):
                 yield number, cells
             number = reader.line_num + 1
     except csv.Error as error:
@@ -90,33 +126,29 @@ def split_rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[tup
 def opening_rows(path: Path, lines: Sequence[str]) -> Iterator[tuple[str, int, list[str]]]:
     """Yield the first rows as each separator would split them."""
     for separator in SEPARATORS:
-        for number, cells in islice(split_rows(path, lines, separator), _TITLE_ROWS):
-            yield separator, number, cells
+        with suppress(RowError):  # Sound quotes may look unclosed under the wrong separator.
+            for number, cells in islice(split_rows(path, lines, separator), _TITLE_ROWS):
+                yield separator, number, cells
 
 
-def headed_records(
+def find_header(
     path: Path,
     lines: Sequence[str],
     names: Mapping[str, Sequence[str]],
     suffices: Callable[[Mapping[str, int]], bool],
-) -> Iterator[Record] | None:
-    """Return the rows under the first header whose columns suffice, or None if there is none.
+) -> Header | None:
+    """Return the first header whose columns suffice, or None if there is none.
 
     `names` gives each column's possible headings as patterns, the most fitting first.
     """
     for separator, number, headings in opening_rows(path, lines):
         if suffices(columns := find_columns(headings, names)):
-            keys = [_key(heading) for heading in headings]
-            if twice := [headings[i] for i in columns.values() if keys.count(keys[i]) > 1]:
-                raise Place(path, number).error(f"two columns are headed {twice[0]!r}")
-            rows = split_rows(path, lines, separator)
-            body = ((n, cells) for n, cells in rows if n > number and cells != headings)
-            return records(path, body, columns, len(headings))
+            return Header(Place(path, number), separator, headings, columns)
     return None
 
 
 def find_columns(headings: Sequence[str], names: Mapping[str, Sequence[str]]) -> dict[str, int]:
-    keys = [_key(heading) for heading in headings]
+    keys = [heading_key(heading) for heading in headings]
     return {
         column: found[0]
         for column, patterns in names.items()
@@ -125,17 +157,40 @@ def find_columns(headings: Sequence[str], names: Mapping[str, Sequence[str]]) ->
 
 
 def records(
-    path: Path, rows: Iterable[tuple[int, list[str]]], columns: Mapping[str, int], width: int
+    path: Path,
+    rows: Iterable[tuple[int, list[str]]],
+    columns: Mapping[str, int],
+    width: int,
+    faults: list[RowError] | None = None,
 ) -> Iterator[Record]:
+    """A row that is too wide is added to `faults`, or with none is raised."""
     for number, cells in rows:
-        if len(cells) > width:
-            raise Place(path, number).error(
-                f"it has {len(cells)} cells, and the table {width} columns: "
-                "put quotes around a value that holds the separator"
+        if len(cells) <= width:
+            cells += [""] * (width - len(cells))
+            yield Record(
+                Place(path, number), {name: cells[i] for name, i in columns.items()}, cells
             )
-        cells += [""] * (width - len(cells))
-        yield Record(Place(path, number), {name: cells[index] for name, index in columns.items()})
+            continue
+        fault = Place(path, number).error(
+            f"it has {len(cells)} cells, and the table {width} columns: "
+            "put quotes around a value that holds the separator"
+        )
+        if faults is None:
+            raise fault
+        faults.append(fault)
 
 
-def _key(heading: str) -> str:
+def heading_key(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading[:100].casefold())
+
+
+def listing(names: Iterable[str], most: int = 40) -> str:
+    *others, last = [repr(name[:80]) for name in names]
+    if len(others) >= most:
+        others, last = others[:most], f"{len(others) + 1 - most} more"
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def some(names: Iterable[str]) -> str:
+    first, *others = names
+    return f"{first} and {len(others)} more" if others else first

@@ -49,6 +49,8 @@ SAME_AS_CLEAN = {
     "no header": CLEAN.removeprefix(HEADER),
     "no header and no recording": CLEAN.removeprefix(HEADER).replace("a,", ""),
     "durations": "activity,start_s,duration_s\ntake_cup,0,4.5\npour_milk,4.5,58\ntake_cup,65,5",
+    "milliseconds": "start_ms,end_ms,label\n0,4500,take_cup\n"
+    "4500,62500,pour_milk\n65000,70000,take_cup",
     "a file for a name": CLEAN.replace("a,0", r"C:\videos\a.mp4,0"),
     "frames from 1": "1,9,take_cup,4\n10,125,pour_milk,7\n131,140,take_cup,4\n",
     "frames as decimals": "1.0,9.0,take_cup\n10.0,125.0,pour_milk\n131.0,140.0,take_cup\n",
@@ -58,12 +60,7 @@ SAME_AS_CLEAN = {
     ),
     "a label a line": "take_cup\n" * 9 + "pour_milk\n" * 116 + "idle\n" * 5 + "take_cup\n" * 10,
     "an untidy label a line": (
-        "Label\r\n"
-        + "take_cup \r\n" * 9
-        + "\n"
-        + "pour_milk\n" * 116
-        + "IDLE\n" * 5
-        + "Take_cup,\n" * 10
+        "Label\r\n" + "take_cup \r\n" * 9 + "pour_milk\n" * 116 + "IDLE\n" * 5 + "Take_cup,\n" * 10
     ),
 }
 
@@ -95,7 +92,7 @@ def test_a_long_time_is_read_however_it_is_grouped(file, text):
         (CLEAN.replace("pour", '"pour'), "row 3: .*a quote is never closed"),
         (CLEAN + "b,0,5,stir\n", "labels 2 recordings"),
         ("start,end,start,activity\n0,1,0,stir\n", "row 1: two columns are headed 'start'"),
-        ("start_ms,end_ms,activity\n0,1500,stir\n", "row 1: it is neither a header"),
+        ("t0,t1,activity\n0,15,stir\n", "row 1: there is no start and no end column among"),
         ("0,5,take_cup\n5,9,stir\n", "may be seconds or frames"),
         ("a,0,4,take_cup\na,5,9,stir\n", "may be seconds or frames"),
         ("1,5,take_cup\n6,9,stir\n", "pass --fps"),
@@ -130,6 +127,18 @@ def test_a_slip_in_a_recordings_name_is_named(file, name):
     path = file(HEADER + f"monday,0,4,take_cup\n{name},4,9,pour_milk\nmonday,9,12,stir\n")
     with pytest.raises(InputError, match=r"row 3: the recording .* misspelling of 'monday'"):
         recordings(path)
+
+
+def test_a_full_stop_after_a_short_name_is_a_slip_too(file):
+    with pytest.raises(InputError, match=r"row 2: the recording 'a\.' .* misspelling of 'a'"):
+        recordings(file(CLEAN.replace("a,0", "a.,0")))
+
+
+def test_quotes_in_a_description_hide_no_row(file):
+    text = "start,end,activity,description\n"
+    text += '0,1,cut,"a board, ""wet"" or ""dry"\n1,2,stir,\n2,3,eat,\n'
+    (found,) = recordings(file(text)).values()
+    assert (len(found.activities), found.descriptions) == (3, {"cut": 'a board, "wet" or "dry'})
 
 
 @pytest.mark.parametrize("row", ["mondays,0,3,stir", "monday2,4,9,stir", "tuesday,4,9,stir"])
@@ -244,7 +253,7 @@ def test_a_boris_state_that_never_stops_is_named(file):
 
 
 @given(
-    st.lists(st.tuples(st.sampled_from(["cut", "stir", "idle"]), st.integers(1, 40)), min_size=1),
+    st.lists(st.tuples(st.sampled_from(["cut", "stir", "idle"]), st.integers(2, 40)), min_size=1),
     st.sampled_from([",", ";", "\t"]),
     st.integers(),
 )

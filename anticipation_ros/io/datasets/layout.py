@@ -15,7 +15,7 @@ from anticipation_ros.io.labels import read_labels
 from anticipation_ros.io.labels.rows import recording_name
 from anticipation_ros.io.labels.spelling import MAPPING
 from anticipation_ros.io.labels.table import COLUMNS, is_finished
-from anticipation_ros.io.tables import Place, headed_records, read_lines
+from anticipation_ros.io.tables import Place, find_header, read_lines
 
 PEOPLE = "people.csv"
 _NO_LABELS = (MAPPING, PEOPLE, "readme.txt", "license.txt", "notes.txt")
@@ -25,7 +25,8 @@ def label_files(folder: Path) -> list[Path]:
     return sorted(
         file
         for file in folder.glob("[!.]*")  # macOS leaves a hidden twin of each file on other disks.
-        if file.suffix.lower() in (".txt", ".csv", ".tsv") and file.name.lower() not in _NO_LABELS
+        if file.suffix.lower() in (".txt", ".csv", ".tsv", ".labels")
+        and file.name.lower() not in _NO_LABELS
     )
 
 
@@ -41,14 +42,17 @@ def with_people(root: Path, recordings: Sequence[Recording]) -> list[Recording]:
     """Fill in people and tasks from people.csv, or else from the recordings' names."""
     by_name = {r.name.casefold(): r for r in recordings}
     if (file := root / PEOPLE).is_file():
-        rows = headed_records(
+        header = find_header(
             file,
-            read_lines(file),
+            lines := read_lines(file),
             COLUMNS,
             lambda found: "recording" in found and not found.keys().isdisjoint({"person", "task"}),
         )
-        if rows is None:
-            raise InputError(f"{file} has no header that names the columns recording and person")
+        if header is None:
+            raise InputError(
+                f"{file} has no header that names the columns recording and person or task"
+            )
+        rows = header.records(lines)
         spellings: dict[str, str] = {}
         tasks: dict[str, str] = {}
         listed = {recording_name(row.cells["recording"]).casefold(): row for row in rows}

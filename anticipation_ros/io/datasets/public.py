@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from anticipation_ros.io.labels import read_label_file
+from anticipation_ros.io.labels import labelled_until_s
 
 
 class Public(NamedTuple):
@@ -39,7 +39,7 @@ def identify(names: Sequence[str]) -> Public | None:
 def known_rate(label_files: Sequence[Path]) -> float | None:
     for file in label_files:
         if file.stem in _RATES:
-            return _RATES[file.stem].get(round(read_label_file(file, 1.0)[-1].end_s))
+            return _RATES[file.stem].get(round(labelled_until_s(file, 1.0)))
     return None
 
 

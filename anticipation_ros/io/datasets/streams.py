@@ -16,6 +16,7 @@ from anticipation_ros.io.bags.streams import bag_labels, last_stamp_ns, time_zer
 from anticipation_ros.io.features import FeatureFile, open_features
 from anticipation_ros.io.labels.rows import Labelled, recording_name
 from anticipation_ros.io.sources import with_video
+from anticipation_ros.io.tables import some as some
 from anticipation_ros.io.video import VIDEO_SUFFIXES, video_info
 from anticipation_ros.models.common.progress import progress
 
@@ -74,9 +75,6 @@ def attach_streams(
         if (key := labelled.recording.name.casefold()) in beside.arrays and key not in beside.bags
     }
     features = _features(arrays, fps, notes) if arrays else {}
-    notes += _unmatched(
-        [r.name for r in recordings], {**beside.arrays, **beside.videos, **beside.bags}
-    )
     return [replace(r, features=features.get(r.name, r.features)) for r in recordings], bags
 
 
@@ -138,7 +136,7 @@ def _check_length(labelled: Labelled, length_s: float) -> None:
         )
 
 
-def _unmatched(names: Sequence[str], files: Mapping[str, Path]) -> list[str]:
+def unmatched(names: Sequence[str], files: Mapping[str, Path]) -> list[str]:
     labelled = {name.casefold() for name in names}
     spare = [path.name for key, path in files.items() if key not in labelled]
     notes = []
@@ -148,8 +146,3 @@ def _unmatched(names: Sequence[str], files: Mapping[str, Path]) -> list[str]:
     if spare:
         notes.append(f"there are no labels for {some(spare)}")
     return notes
-
-
-def some(names: Iterable[str]) -> str:
-    first, *others = names
-    return f"{first} and {len(others)} more" if others else first

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache
@@ -41,6 +42,18 @@ def respelt(rows: Sequence[Row], known: Collection[str], *, closed: bool) -> lis
     return result
 
 
+def spelt(names: Sequence[str], known: Collection[str], *, closed: bool) -> dict[str, str]:
+    """Return each name's spelling, for names that nobody can correct. Slips are left out."""
+    given = (*RESERVED, *known)
+    spellings = _spellings(names, given, _folded)
+    counts = Counter(spellings[name] for name in names)
+    return {
+        name: ours
+        for name, ours in spellings.items()
+        if ours in given or not (closed or _meant(ours, counts, given))
+    }
+
+
 def _level(row: Row) -> str:
     return {"": "activity", HUMAN: "sub-activity"}.get(row.entity, "affordance")
 
@@ -77,13 +90,17 @@ def _check(
             f"there are {len(strangers)} different labels, and the limit is {MAX_ACTIVITIES}"
         )
     for name in strangers:
-        usual = [other for other in counts if counts[other] >= max(2, 4 * (counts[name] - 1) + 1)]
-        for other in (*known, *usual):
-            if _one_slip_apart(_folded(name), _folded(other)):
-                raise first_rows[name].place.error(
-                    f"{name!r} looks like a misspelling of {other!r}: correct it, "
-                    f"or list every activity in a {MAPPING} beside the labels if it is meant"
-                )
+        if other := _meant(name, counts, known):
+            raise first_rows[name].place.error(
+                f"{name!r} looks like a misspelling of {other!r}: correct it, "
+                f"or list every activity in a {MAPPING} beside the labels if it is meant"
+            )
+
+
+def _meant(name: str, counts: Counter[str], known: Collection[str]) -> str | None:
+    """Return the known or far commoner name that this one is a slip away from."""
+    usual = [other for other in counts if counts[other] >= max(2, 4 * (counts[name] - 1) + 1)]
+    return next((o for o in (*known, *usual) if _one_slip_apart(_folded(name), _folded(o))), None)
 
 
 def _check_recordings(rows: Sequence[Row]) -> None:
@@ -92,14 +109,15 @@ def _check_recordings(rows: Sequence[Row]) -> None:
     for row in rows:
         by_name[row.recording].append(row)
     words = {name: _folded(name).replace("-", "_") for name in by_name}
-    several = {name: own for name, own in by_name.items() if len(own) > 1}
+    several = [name for name, own in by_name.items() if len(own) > 1]
     for lone in (own[0] for own in by_name.values() if len(own) == 1):
-        for name, own in several.items():
-            if (
-                own[0].place.file == lone.place.file
-                and _one_slip_apart(words[lone.recording], words[name])
-                and not any(_clash(lone, row) for row in own)
-            ):
+        near = [name for name in several if _one_slip_apart(words[lone.recording], words[name])]
+        plain = unicodedata.normalize("NFKC", lone.recording).rstrip(".")
+        if plain != lone.recording and plain in by_name:
+            near.append(plain)
+        for name in near:
+            own = by_name[name]
+            if own[0].place.file == lone.place.file and not any(_clash(lone, row) for row in own):
                 raise lone.place.error(
                     f"the recording {lone.recording!r} looks like a misspelling of {name!r}: "
                     "correct it, or give it a more distinct name if it is another recording"
