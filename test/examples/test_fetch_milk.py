@@ -2,6 +2,10 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
+
+pytest.importorskip("rclpy")
+
 from anticipation_ros.msg import ActivityEvent
 from forecasts import milk_or_sugar
 from rclpy.qos import DurabilityPolicy, QoSProfile

@@ -4,6 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
+pytest.importorskip("rclpy")
+
 from anticipation_ros.msg import (
     Account,
     ActivityEvent,
