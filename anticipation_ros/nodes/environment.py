@@ -48,11 +48,11 @@ def library_faults() -> Iterator[str]:
             continue
         wanted = Requirement(line)
         # A library from apt, or a robot's own OpenCV, may state no version under pip's name.
-        found = next(iter(metadata.distributions(name=wanted.name)), None)
+        version = _installed(wanted.name)
         if not find_spec(_MODULES.get(wanted.name, wanted.name)):
             missing.append(wanted.name)
-        elif found and not wanted.specifier.contains(found.version, prereleases=True):
-            old.append(f"{wanted.name} {found.version} (needs {wanted.specifier})")
+        elif version and not wanted.specifier.contains(version, prereleases=True):
+            old.append(f"{wanted.name} {version} (needs {wanted.specifier})")
     if missing:
         yield f"{sys.executable} lacks {', '.join(missing)}: {_cure()}"
     if old:
@@ -85,4 +85,11 @@ def _cure() -> str:
             "activate the package's Python environment in this shell, "
             "as in `source ~/anticipation_venv/bin/activate`"
         )
-    return f"run `{sys.executable} -m pip install -r {_REQUIREMENTS}`"
+    # A newer OpenCV or SciPy would otherwise replace the NumPy that ROS 2 was built against.
+    numpy = _installed("numpy") if os.environ.get("ROS_DISTRO") else None
+    keep = f" numpy=={numpy}" if numpy else ""
+    return f"run `{sys.executable} -m pip install -r {_REQUIREMENTS}{keep}`"
+
+
+def _installed(name: str) -> str | None:
+    return next((found.version for found in metadata.distributions(name=name)), None)

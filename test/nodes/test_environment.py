@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from commands import cli_command
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -14,6 +15,7 @@ from live import node_command
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.observations import Event, EventKind
 from anticipation_ros.io.bags import write_bag
+from anticipation_ros.nodes.environment import import_fault
 from anticipation_ros.nodes.isolation import change_of_middleware, confined, own_domain
 
 ZENOH, FAST, CYCLONE = "rmw_zenoh_cpp", "rmw_fastrtps_cpp", "rmw_cyclonedds_cpp"
@@ -40,6 +42,15 @@ def test_a_missing_library_is_one_sentence_and_exit_code_2(tmp_path, command, mo
     with own_domain():
         sentence = last_words(command, without(tmp_path, module))
     assert module in sentence and cure in sentence
+
+
+def test_the_cure_on_a_robot_keeps_its_numpy(monkeypatch):
+    monkeypatch.setenv("ROS_DISTRO", "jazzy")
+    monkeypatch.setattr(sys, "base_prefix", "/usr")
+    error = ModuleNotFoundError("No module named 'av'", name="av")
+    assert import_fault(error).endswith(f"run.txt numpy=={np.__version__}`")
+    monkeypatch.setattr(sys, "prefix", "/usr")  # No environment is active.
+    assert "bin/activate" in import_fault(error) and "pip" not in import_fault(error)
 
 
 def test_a_middleware_that_is_not_installed_is_named():
