@@ -25,9 +25,9 @@ _LEAST_VARIANCE = 0.03**2  # Of a log length: no bone is trusted more than this.
 
 def keypoints_by_name(human: Human, track_format: TrackFormat) -> Floats:
     """Return (keypoints, dimensions) in the format's order, with NaN for those not seen."""
-    seen = dict(compress(zip(human.names, human.positions.tolist(), strict=True), human.seen))
+    seen = dict(compress(enumerate(human.positions.tolist()), human.seen))
     unseen = [math.nan] * track_format.dimensions
-    points = np.array([seen.get(name, unseen) for name in track_format.keypoints])
+    points = np.array([seen.get(row, unseen) for row in track_format.rows_among(human.names)])
     return points.reshape(len(points), track_format.dimensions)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import filterfalse
 from typing import NamedTuple
 
@@ -63,6 +63,18 @@ class Outlook:
         for name in ("detected", "anticipated"):
             freeze(self, name, len(self.sub_activities))
             freeze(self, f"objects_{name}", len(self.objects), len(self.affordances))
+
+    def withdrawn(self, health: Health) -> Outlook:
+        """Return the same objects, with no claim about them or the person."""
+        arrays = ("detected", "anticipated", "objects_detected", "objects_anticipated")
+        unknown = {"handled_now": math.nan, "handled_soon": math.nan}
+        return replace(
+            self,
+            health=health,
+            objects=tuple(WatchedObject(*thing[:4], **unknown) for thing in self.objects),
+            timelines=(),
+            **{name: getattr(self, name) * math.nan for name in arrays},
+        )
 
     def summary(self, age_s: float) -> ShortRange:
         """Return the part that a planner reads in FutureActivities."""

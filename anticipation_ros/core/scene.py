@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from anticipation_ros.core.arrays import Bools, Floats, freeze
 from anticipation_ros.core.errors import InputError, MismatchError
+from anticipation_ros.core.joints import joints_among
 from anticipation_ros.core.limits import MAX_FEATURES, MAX_KEYPOINTS, MAX_NAME_LENGTH, MAX_OBJECTS
 
 _FARTHEST = 1e9  # Beyond any pixel or metre, and safe to square in float32.
@@ -22,6 +24,7 @@ class Human:
     confidence: Floats  # (keypoints,)
     features: Floats = field(default_factory=lambda: np.zeros(0))  # (size,)
     frame_id: str = ""
+    others: int = 0  # How many more people the tracker sees.
 
     def __post_init__(self) -> None:
         _check_names(self.names, "keypoint", MAX_KEYPOINTS)
@@ -90,15 +93,21 @@ class TrackFormat:
     keypoints: tuple[str, ...]
     human_features: int = 0
     object_features: int = 0
+    any_skeleton: bool = False  # It needs only a hand, by any name, and reads no feature vectors.
+
+    def rows_among(self, names: tuple[str, ...]) -> tuple[int, ...]:
+        """Find each keypoint by its name, or else as the same joint under another. -1: absent."""
+        return _rows(self.keypoints, names)
 
     def check(self, track: Human | Objects) -> None:
         """Refuse a track of another kind. Missing or extra keypoints are ordinary input."""
         if isinstance(track, Human):
             what, points, size = "person", track.positions, self.human_features
-            if track.names and self.keypoints and not set(track.names) & set(self.keypoints):
+            if track.names and self.keypoints and max(self.rows_among(track.names)) < 0:
+                wanted = f"was trained on {', '.join(self.keypoints)}"
                 raise MismatchError(
                     f"the keypoints are named {', '.join(track.names[:5])}, "
-                    f"but the model was trained on {', '.join(self.keypoints)}"
+                    f"but the model {'needs a hand or a wrist' if self.any_skeleton else wanted}"
                 )
         else:
             what, points, size = "objects", track.centers, self.object_features
@@ -107,13 +116,24 @@ class TrackFormat:
                 f"the {what} came in {points.shape[1]}-D, "
                 f"but the model was trained on {self.dimensions}-D"
             )
-        if track.features.shape[-1] != size and (
-            track.present if isinstance(track, Human) else track.ids
-        ):
+        shown = track.present if isinstance(track, Human) else track.ids
+        if track.features.shape[-1] != size and shown and not self.any_skeleton:
             raise MismatchError(
                 f"the {what} came with {track.features.shape[-1]} features, "
                 f"but the model was trained on {size}"
             )
+
+
+@lru_cache(64)
+def _rows(keypoints: tuple[str, ...], names: tuple[str, ...]) -> tuple[int, ...]:
+    theirs = joints_among(names)
+    alike = {index: theirs.get(joint, -1) for joint, index in joints_among(keypoints).items()}
+    # A keypoint that the model knows by name stands for no other.
+    spare = {index: row for index, row in alike.items() if row >= 0 and names[row] not in keypoints}
+    return tuple(
+        names.index(name) if name in names else spare.get(index, -1)
+        for index, name in enumerate(keypoints)
+    )
 
 
 def in_3d(points: Floats) -> list[tuple[float, ...]]:

@@ -35,6 +35,7 @@ class InteractionStage(Stage[InteractionSettings, Outlook]):
         self._scout: _Scout | None = None
         self._ready: deque[Outlook] = deque()
         self._outlook = Outlook()
+        self.human: Human | None = None  # The one that the outlook is of.
         if self._model:
             feeds = self._listen(Human), self._listen(Objects)
             self._tracks = Tracks(
@@ -50,7 +51,8 @@ class InteractionStage(Stage[InteractionSettings, Outlook]):
         health = self._tracks.health(self.now_ns)
         if health.has_data and self._stepped_ns is None:
             return Health(Status.WAITING, Reason.NO_INPUT, "the first track waits for its objects")
-        if health.has_data and self._outlook.health.status is not Status.OK:
+        sound = health.has_data and not self._tracks.fault
+        if sound and self._outlook.health.status is not Status.OK:
             return self._outlook.health
         return health
 
@@ -58,6 +60,8 @@ class InteractionStage(Stage[InteractionSettings, Outlook]):
         health = self.health()
         if not health.has_data:
             return Outlook(self._outlook.stamp_ns, health)
+        if self._tracks.fault:
+            return self._outlook.withdrawn(health)
         return (
             self._outlook
             if health == self._outlook.health
@@ -87,6 +91,7 @@ class InteractionStage(Stage[InteractionSettings, Outlook]):
         return scene is not None
 
     def _step(self, scene: Scene) -> None:
+        self.human = scene.human
         if self._scout:
             self._outlook, self._stepped_ns = self._ready.popleft(), scene.stamp_ns
         else:

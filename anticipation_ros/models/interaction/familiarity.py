@@ -9,17 +9,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from anticipation_ros.core.arrays import Floats
-from anticipation_ros.core.body import trunk_among
+from anticipation_ros.core.body import hands_among, trunk_among
 from anticipation_ros.core.clock import to_s
-from anticipation_ros.core.scene import Human
+from anticipation_ros.core.scene import Human, TrackFormat
 
 MEMORY_S = 4.0
+_UNLIKE = "are unlike those that the interaction model was trained on"
 _VIEWS = 4
 _FLOOR = 0.02  # Of a mean squared distance: closer than this is no more familiar.
 
@@ -88,11 +88,12 @@ class RunningMean:
 class Watch:
     """Checks one session's scenes."""
 
-    def __init__(self, familiarity: Familiarity, keypoints: Sequence[str]) -> None:
+    def __init__(self, familiarity: Familiarity, track_format: TrackFormat) -> None:
         self._comparer, self._limits = Comparer(familiarity), familiarity.limits
         self._mean, self._last_ns = RunningMean(), 0
-        self._trunk = set(compress(keypoints, trunk_among(keypoints)))
-        self._listed: set[str] = set()
+        self._format, keypoints = track_format, track_format.keypoints
+        self._trunk, self._hands = trunk_among(keypoints), hands_among(keypoints)
+        self._listed = np.zeros(len(keypoints), bool)
 
     def objections(self, humans: Sequence[Human], x: Sequence[Floats]) -> list[str]:
         """Return for each scene in turn what is unlike the training data, or nothing."""
@@ -103,9 +104,15 @@ class Watch:
         strange = (self._mean.add(strangeness, elapsed_s) > self._limits).tolist()
         # Keypoints may be lost. But a tracker that does not even list two of the trunk's draws
         # another skeleton, and the body's size, by which all is measured, would be misread.
-        self._listed |= self._trunk.intersection(human.names)
-        if len(self._listed) < 2 <= len(self._trunk):
-            return "the person's keypoints"
+        self._listed |= np.greater_equal(self._format.rows_among(human.names), 0)
+        if np.count_nonzero(self._listed & self._trunk) < 2 <= np.count_nonzero(self._trunk):
+            return f"the person's keypoints {_UNLIKE}"
+        if len(self._hands) and not np.count_nonzero(self._listed & self._hands):
+            return "none of the person's keypoints is named as a hand or a wrist"
         if any(strange[:2]):
-            return "the person's pose and movements"
-        return "the objects" if any(strange) else ""
+            return (
+                f"the person's pose and movements {_UNLIKE}: "
+                "the tracker may be unsteady, or the picture turned"
+            )
+        cause = "their boxes may be in other units than the keypoints"
+        return f"the objects {_UNLIKE}: {cause}" if any(strange) else ""

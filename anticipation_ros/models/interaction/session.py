@@ -75,7 +75,7 @@ class Session:
         self._tells_handling = resting_among(model.affordances) and self._handling.any()
         self._sampler = Sampler(ops, np.random.default_rng(seed), model.calibration.sharpness[1])
         self._tracker = Tracker(model.track_format, model.reader.physique)
-        self._watch = Watch(model.familiarity, model.track_format.keypoints)
+        self._watch = Watch(model.familiarity, model.track_format)
         self._pasts: deque[_Past] = deque(maxlen=int(4 * RATE_HZ * STEP_S))
         self._futures = Futures(model.sub_activities) if timelines else None
 
@@ -117,8 +117,8 @@ class Session:
         for row, (glance, strange) in enumerate(zip(batch, objections, strict=True)):
             beliefs, stamp_ns = Beliefs(*(part[row] for part in believed)), glance.scene.stamp_ns
             if strange:
-                text = f"{strange} are unlike those that the interaction model was trained on"
-                yield self._outlook(glance, Health(Status.DEGRADED, Reason.UNFAMILIAR_INPUT, text))
+                health = Health(Status.DEGRADED, Reason.UNFAMILIAR_INPUT, strange)
+                yield self._outlook(glance, health)
             elif self._futures is None:
                 yield self._outlook(glance, HEALTHY, beliefs)
             else:
