@@ -16,8 +16,13 @@
     human_type: HumanFeatures
     objects_type: ObjectFeatures
     keypoint_names: ""
+    min_confidence: 0.3
+    class_names: ""
     image_width: 0
     image_height: 0
+    network_width: 0
+    network_height: 0
+    network_fit: letterbox
 
     # perception
     use_segmenter: true

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.limits import MAX_DETECTIONS, MAX_OBJECTS
-from anticipation_ros.io import adapters
+from anticipation_ros.io.adapters import Adapter
+from anticipation_ros.io.tracker_settings import SKELETON_KEYPOINTS, TrackerSettings
 
 
 class Plain(SimpleNamespace):
@@ -54,14 +55,19 @@ def detection(make, scores, x=10.0, id="", theta=0.0):
 
 def objects(make, *detections):
     message = make("vision_msgs/Detection2DArray", {**HEADER, "detections": list(detections)})
-    return adapters.objects_from_detections_2d(message)
+    return Adapter().detections_2d(message)
 
 
 def skeleton(make, **points):
-    rows = [points.get(name, (0.0, 0.0, 0.0)) for name in adapters.SKELETON_KEYPOINTS]
+    rows = [points.get(name, (0.0, 0.0, 0.0)) for name in SKELETON_KEYPOINTS]
     kind = "hri_msgs/NormalizedPointOfInterest2D"
     rows = [make(kind, dict(zip("xyc", row, strict=True))) for row in rows]
     return make("hri_msgs/Skeleton2D", {**HEADER, "skeleton": rows})
+
+
+def skeleton_reader(width, height, renames=""):
+    settings = TrackerSettings(image_width=width, image_height=height, keypoint_names=renames)
+    return Adapter(settings).skeleton
 
 
 def test_a_detection_takes_its_likeliest_class(make):
@@ -119,13 +125,13 @@ def test_a_3d_box_is_measured_along_the_frames_axes(make, xyzw, size):
     }.items():
         fields |= {f"bbox.{path}.{axis}": float(v) for axis, v in zip("xyzw", values, strict=False)}
     message = {**HEADER, "detections": [make("vision_msgs/Detection3D", fields)]}
-    found = adapters.objects_from_detections_3d(make("vision_msgs/Detection3DArray", message))
+    found = Adapter().detections_3d(make("vision_msgs/Detection3DArray", message))
     assert found.centers.tolist() == [[4, 5, 6]]
     assert found.sizes[0] == pytest.approx(size)
 
 
 def test_a_skeleton_becomes_named_pixels(make):
-    read = adapters.SkeletonReader(640, 480, "nose:=head, right_wrist:=right_hand")
+    read = skeleton_reader(640, 480, "nose:=head, right_wrist:=right_hand")
     human = read(skeleton(make, nose=(0.5, 0.25, 0.9), right_wrist=(0.25, 0.5, 0.6)))
     assert np.array(human.names)[human.seen].tolist() == ["head", "right_hand"]
     assert human.positions[human.seen].tolist() == [[320, 120], [160, 240]]
@@ -134,23 +140,23 @@ def test_a_skeleton_becomes_named_pixels(make):
 
 def test_a_skeleton_in_pixels_is_refused(make):
     with pytest.raises(InputError, match="shares of the image"):
-        adapters.SkeletonReader(640, 480)(skeleton(make, nose=(320.0, 120.0, 1.0)))
+        skeleton_reader(640, 480)(skeleton(make, nose=(320.0, 120.0, 1.0)))
 
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ((0, 0), "width and height"),
+        ((0, 0), "image_width and image_height"),
         ((4, 3, "nose=head"), "renamed as in"),
         ((4, 3, "left_wirst:=a"), "did you mean 'left_wrist'"),
         ((4, 3, "nose:=neck"), "named 'neck'"),
     ],
 )
-def test_a_wrong_setting_is_named(arguments, cause):
+def test_a_wrong_setting_is_named(make, arguments, cause):
     with pytest.raises(InputError, match=cause):
-        adapters.SkeletonReader(*arguments)
+        skeleton_reader(*arguments)(skeleton(make))
 
 
 def test_the_keypoints_are_the_constants_of_hri_msgs():
     kind = pytest.importorskip("hri_msgs.msg").Skeleton2D
-    assert [getattr(kind, name.upper()) for name in adapters.SKELETON_KEYPOINTS] == [*range(18)]
+    assert [getattr(kind, name.upper()) for name in SKELETON_KEYPOINTS] == [*range(18)]

@@ -1,61 +1,94 @@
-"""The `interaction` node on the real vision_msgs and hri_msgs, where they are installed."""
+"""The `interaction` node on the trackers' real messages, where their packages are installed."""
 
 import time
-from itertools import cycle, islice
+from functools import cache
+from itertools import count, islice
 
 import pytest
+import their_trackers as theirs
 from live import node_command
+from rclpy.serialization import deserialize_message
+from tracks import losing, seen_otherwise
 
 from anticipation_ros.core import topics
-from anticipation_ros.io import messages
-from anticipation_ros.nodes.dialect import RCLPY
+from anticipation_ros.core.status import Reason
+from anticipation_ros.io import adapters
+from anticipation_ros.io.definitions import share_path
+from anticipation_ros.nodes.dialect import message_class
 from anticipation_ros.simulation.kitchen import simulate
-from anticipation_ros.simulation.props import HEIGHT, WIDTH
-
-vision = pytest.importorskip("vision_msgs.msg")
-hri = pytest.importorskip("hri_msgs.msg")
-
-THEIR_NAMES = {"head": "nose", "left_hand": "left_wrist", "right_hand": "right_wrist"}
 
 
-def skeleton(human, header):
-    message = hri.Skeleton2D(header=header)
-    for name, (x, y), seen in zip(human.names, human.positions.tolist(), human.seen, strict=True):
-        if seen:
-            point = message.skeleton[getattr(message, THEIR_NAMES.get(name, name).upper())]
-            point.x, point.y, point.c = x / WIDTH, y / HEIGHT, 1.0
-    return message
+@cache
+def scenes():
+    return list(islice(simulate(2, size=(theirs.WIDTH, theirs.HEIGHT)).scenes(), 400))
 
 
-def detections(objects, header):
-    message = vision.Detection2DArray(header=header)
-    for index, name in enumerate(objects.ids):
-        found = vision.Detection2D(id=name, results=[vision.ObjectHypothesisWithPose()])
-        found.results[0].hypothesis.class_id = objects.categories[index]
-        middle = found.bbox.center.position
-        middle.x, middle.y = objects.centers[index].tolist()
-        found.bbox.size_x, found.bbox.size_y = objects.sizes[index].tolist()
-        message.detections.append(found)
-    return message
-
-
-def test_a_skeleton_and_detections_give_an_outlook(graph):
-    renames = ",".join(f"{theirs}:={ours}" for ours, theirs in THEIR_NAMES.items())
-    types = {"human_type": "Skeleton2D", "objects_type": "Detection2DArray"}
-    image = {"image_width": WIDTH, "image_height": HEIGHT}
-    graph.start(node_command("interaction", keypoint_names=renames, **types, **image))
-    outlooks = graph.listen(topics.INTERACTIONS)
-    people = graph.node.create_publisher(hri.Skeleton2D, "human_features", 10)
-    things = graph.node.create_publisher(vision.Detection2DArray, "object_features", 10)
-    graph.until(lambda: people.get_subscription_count() and things.get_subscription_count())
-    scenes = cycle(islice(simulate(2).scenes(), 400))
+def run(graph, config, human_topic, objects_topic, messages_of):
+    """Start the node as docs/trackers.md does, and publish `messages_of(scene, step)` at 20 Hz."""
+    file = share_path("config", f"{config}.yaml")
+    remaps = f"human_features:={human_topic}", f"object_features:={objects_topic}"
+    graph.start(
+        node_command("interaction", "--params-file", str(file), "-r", remaps[0], "-r", remaps[1])
+    )
+    outlooks, publishers, steps = graph.listen(topics.INTERACTIONS), {}, count()
+    graph.until(lambda: outlooks)
 
     def track():
-        (human, objects), header = next(scenes), messages.header(time.time_ns(), RCLPY)
-        things.publish(detections(objects, header))
-        people.publish(skeleton(human, header))
+        step = next(steps)
+        scene = theirs.restamped(scenes()[step % len(scenes())], time.time_ns())
+        for topic, type_name, fields in messages_of(scene, step):
+            kind = message_class(type_name)
+            if topic not in publishers:
+                publishers[topic] = graph.node.create_publisher(kind, topic, 10)
+            # The real class must accept the bytes of the definition that bags are read by.
+            message = deserialize_message(theirs.serialized(type_name, fields), kind)
+            publishers[topic].publish(message)
 
     graph.node.create_timer(0.05, track)
-    graph.until(lambda: any(o.handled_now > 0.5 for last in outlooks[-1:] for o in last.objects))
+    return outlooks
+
+
+def until_handled(graph, outlooks):
+    graph.until(lambda: any(o.handled_now > 0.5 for o in outlooks[-1].objects))
     assert outlooks[-1].health.has_data
-    assert "milk" in {o.category for o in outlooks[-1].objects}
+    # The person's own box is 200 wide.
+    assert all(o.size[0] < 190 and 0 < o.center[1] < theirs.HEIGHT for o in outlooks[-1].objects)
+
+
+def test_yolo_ros_with_two_people_in_view(graph):
+    pytest.importorskip("yolo_msgs.msg")
+
+    def messages_of(scene, _):
+        people = {"7": seen_otherwise(scene, 0.6, (380, 0)).human, "3": scene.human}
+        yield "/pose/tracking", adapters.YOLO, theirs.yolo(scene.stamp_ns, people)
+        yield "/yolo/tracking", adapters.YOLO, theirs.yolo(scene.stamp_ns, None, scene.objects)
+
+    outlooks = run(graph, "yolo_ros", "/pose/tracking", "/yolo/tracking", messages_of)
+    until_handled(graph, outlooks)
+    graph.until(lambda: outlooks[-1].health.reason is Reason.SEVERAL_PEOPLE)
+
+
+@pytest.mark.parametrize(
+    ("config", "type_name", "person", "options"),
+    [
+        ("ros4hri", adapters.DETECTIONS_2D, 0, {"scale": 1, "shift": 0}),
+        ("isaac_ros", adapters.DETECTIONS_2D, 0, {"scale": 1, "shift": (0, 80)}),
+        ("depthai", adapters.DETECTIONS_3D, 15, {"scale": 0.625, "shift": (-50, 0), "depth": 2}),
+    ],
+)
+def test_ros4hri_bodies_beside_a_detector(graph, config, type_name, person, options):
+    pytest.importorskip("vision_msgs.msg")
+    pytest.importorskip("hri_msgs.msg")
+    classes, present = theirs.classes_of(scenes(), person), [True]
+
+    def messages_of(scene, _):
+        seen = scene if present[-1] else losing(scene, *scene.human.names)
+        yield from theirs.ros4hri([seen], change_at=0 if len(present) > 2 else None)
+        yield "/boxes", type_name, theirs.numbered(scene.objects, classes, **options)
+
+    outlooks = run(graph, config, "/humans/bodies/tracked", "/boxes", messages_of)
+    until_handled(graph, outlooks)
+    present.append(False)
+    graph.until(lambda: outlooks[-1].health.reason is Reason.NO_PERSON)
+    present.append(True)  # Under a new id.
+    until_handled(graph, outlooks)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -32,12 +33,14 @@ class Message(NamedTuple):
     receive_ns: int
     data: bytes
     fault: str = ""  # Why it could not be translated from a tracker's own type.
+    others: int = 0  # The further people that it showed, for which our message has no field.
 
     def value(self) -> Any:
         """Decode a message of one of our topics' types. A faulty one is an `InputError`."""
         if self.fault:
             raise InputError(self.fault)
-        return decode(self.type, self.fields())
+        value: Any = decode(self.type, self.fields())
+        return replace(value, others=self.others) if self.others else value
 
     def fields(self) -> Any:
         with suppress(SerdeError):

@@ -3,33 +3,32 @@
 from __future__ import annotations
 
 import logging
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from functools import cached_property
+from copy import deepcopy
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import zstandard
 
 from anticipation_ros.core.errors import InputError, UnreadableError
-from anticipation_ros.core.topics import Topic
+from anticipation_ros.core.scene import Human
+from anticipation_ros.core.topics import HUMAN, Topic
 from anticipation_ros.io import adapters
 from anticipation_ros.io.bags import mcap_storage, sqlite_storage
 from anticipation_ros.io.bags.cdr import Message, serialize
 from anticipation_ros.io.bags.files import storage_files, unpacked
 from anticipation_ros.io.bags.foreign import READ_AS
 from anticipation_ros.io.bags.matching import CAMERA, Remap, candidates, tie
+from anticipation_ros.io.bags.trackers import split_settings, streams_among, translated
+from anticipation_ros.io.camera import Camera
 
 _log = logging.getLogger(__name__)
-
-_CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
-_DETECTIONS = {
-    adapters.DETECTIONS_2D: adapters.objects_from_detections_2d,
-    adapters.DETECTIONS_3D: adapters.objects_from_detections_3d,
-}
 
 
 class Channel(NamedTuple):
@@ -42,7 +41,7 @@ class Bag:
     """A bag. It holds no file open, so it can be read many times and sent to other processes.
 
     A damaged file gives what can be read. Each fault is logged once and kept in `damage`.
-    `remap` may also rename a Skeleton2D's keypoints, as the nodes' `keypoint_names` does.
+    `remap` may also hold the nodes' parameters for a tracker, and new names for its keypoints.
     """
 
     def __init__(self, path: str | Path, remap: Remap = ()) -> None:
@@ -64,12 +63,11 @@ class Bag:
             raise InputError(f"{self.path} is damaged, or no bag: not one message can be read")
         self._warn(self.damage)
         self.channels = tuple(Channel(*kind, count) for kind, count in sorted(counts.items()))
-        types = {c.topic: READ_AS.get(c.type, c.type) for c in self.channels if c.messages}
-        renames = [pair for pair in remap if pair[0] in adapters.SKELETON_KEYPOINTS]
-        self._renames = " ".join(map(":=".join, renames))
+        types = {c.topic: c.type for c in self.channels if c.messages}
         try:
-            adapters.skeleton_names(self._renames)  # A mistake is named now, not for each message.
-            self._roles = candidates(types, [pair for pair in remap if pair not in renames])
+            self._tracker, remap = split_settings(remap)
+            self._streams = streams_among(types, remap, self._on)
+            self._roles = candidates({n: s.type for n, s in self._streams.items()}, remap)
         except InputError as error:
             raise InputError(f"{self.path}: {error}") from None
 
@@ -95,44 +93,59 @@ class Bag:
         if wanted is None:
             yield from self._on(None)
         elif matched := self.matched(wanted):
-            for message in map(self.translated, self._on(matched)):
-                if message.type == matched[message.topic].type:
-                    yield message
+            readers: dict[str, list[Callable[[Message], Message | None]]] = defaultdict(list)
+            for name in matched:
+                reader = self._reader(name)
+                for source in self._streams[name].sources:
+                    readers[source].append(reader)
+            for message in self._on(readers):
+                yield from filter(None, (reader(message) for reader in readers[message.topic]))
 
     def translated(self, message: Message) -> Message:
-        """Return a message of vision_msgs or hri_msgs as one of ours, and any other as it is."""
+        """Return a lone message of a tracker's own type as one of ours, and any other as it is."""
         if message.type not in READ_AS:
             return message
-        ours = message._replace(type=READ_AS[message.type])
-        try:
-            read = _DETECTIONS.get(message.type) or self._skeleton_reader
-            return ours._replace(data=serialize(read(message.fields())))
-        except InputError as error:
-            return ours._replace(fault=str(error))
+        nobody = serialize(Human(message.stamp_ns or 0, (), np.zeros((0, 2)), np.zeros(0)))
+        silence = message._replace(type=HUMAN.type, data=nobody)
+        return self._reader(message.topic)(message) or silence
+
+    def _reader(self, name: str) -> Callable[[Message], Message | None]:
+        """Each follows a person of its own, from the bag's start."""
+        stream, types = self._streams[name], {c.topic: c.type for c in self.channels}
+        adapter = deepcopy(self._adapter) if types[stream.sources[0]] in READ_AS else None
+        return partial(translated, adapter, name=name, stream=stream)
 
     @cached_property
-    def _skeleton_reader(self) -> adapters.SkeletonReader:
-        if self._image_size is None:
-            raise InputError(
-                "a Skeleton2D is in shares of its image, whose size is unknown: "
-                "record the camera's images or its camera_info too"
-            )
-        return adapters.SkeletonReader(*self._image_size, self._renames)
-
-    @cached_property
-    def _image_size(self) -> tuple[int, int] | None:
-        """The width and height of the camera's first image, or else the CameraInfo's."""
-        infos = [c.topic for c in self.channels if c.type == _CAMERA_INFO]
+    def _adapter(self) -> adapters.Adapter:
+        """One that knows the camera and the classes. The images' size beats the CameraInfo's."""
+        adapter = adapters.Adapter(self._tracker)
+        cameras, camera = self.candidates(CAMERA), Camera()
         with suppress(InputError):
-            for message in self.messages(CAMERA) if len(self.candidates(CAMERA)) == 1 else ():
+            messages = self._on(cameras) if len(cameras) == 1 else ()
+            frames = (frame for m in messages for frame in camera.frames(m.value(), m.receive_ns))
+            for frame in islice(frames, 1):
                 from anticipation_ros.models.segmenter.images import decode_image
 
-                height, width, _ = decode_image(message.value()).shape
-                return width, height
-            firsts = [m.fields() for topic in infos for m in islice(self._on([topic]), 1)]
-            if len(sizes := {(info.width, info.height) for info in firsts}) == 1:
-                return sizes.pop()
-        return None
+                height, width, _ = decode_image(frame).shape
+                adapter.take_image_size(width, height)
+        with suppress(InputError):
+            infos = self._firsts(adapters.CAMERA_INFO)
+            beside = [
+                f"{name.removesuffix('/compressed').rpartition('/')[0]}/camera_info"
+                for name in cameras
+            ]
+            own = [infos[name] for name in beside if name in infos] or list(infos.values())
+            if len({(info.width, info.height) for info in own}) == 1:
+                adapter.take_camera_info(own[0])
+            if len(labels := list(self._firsts(adapters.LABEL_INFO).values())) == 1:
+                adapter.take_label_info(labels[0])
+            people = [human.dimensions for human in self._firsts(HUMAN.type).values()]
+            adapter.dimensions = people[0] if people else 2 if self.candidates([HUMAN]) else 3
+        return adapter
+
+    def _firsts(self, type_name: str) -> dict[str, Any]:
+        names = [c.topic for c in self.channels if c.type == type_name]
+        return {m.topic: m.fields() for name in names for m in islice(self._on([name]), 1)}
 
     def _on(self, topics: Collection[str] | None) -> Iterator[Message]:
         for file in self.files:

@@ -111,7 +111,7 @@ def survey(bag: Bag, inspect: Callable[[Any], None]) -> list[Survey]:
         found[topic, type_name] = Survey(
             topic,
             type_name,
-            role if role and role.type == READ_AS.get(type_name, type_name) else None,
+            role if role and role.type in READ_AS.get(type_name, [type_name]) else None,
         )
     cameras = defaultdict[str, Camera](Camera)
     total = sum(channel.messages for channel in bag.channels)
