@@ -1,4 +1,4 @@
-"""`anticipation export`: a bag's camera as a video to label."""
+"""`anticipation export`: a bag's camera as a video to label, or with what a model says on it."""
 
 from __future__ import annotations
 
@@ -23,16 +23,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="the video's rate (default: the camera's, up to 30)",
     )
+    parser.add_argument(
+        "--overlay",
+        metavar="MODEL",
+        help="draw the tracks and this model's answers: a model folder, or `shipped`",
+    )
     add_shared(parser, "--remap", "--force", "--json")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from anticipation_ros import api
     from anticipation_ros.io.atomic import check_free, staged
     from anticipation_ros.io.bags import CAMERA, Bag
     from anticipation_ros.io.bags.streams import in_stamp_order
     from anticipation_ros.io.video_export import write_video
     from anticipation_ros.models.common.progress import progress
 
+    model = api.load(arguments.overlay) if arguments.overlay else None
     jobs: dict[Path, Bag] = {}
     for bag in [Bag(path, arguments.remap) for path in with_bags_inside(arguments.bags)]:
         if not bag.matched(CAMERA):
@@ -41,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
             )
         out = arguments.out or bag.path.resolve().parent
         if out.is_dir() or not out.suffix:
-            out /= f"{bag.name}.mp4"
+            out /= f"{bag.name}.overlay.mp4" if model else f"{bag.name}.mp4"
         if out.suffix.lower() != ".mp4":
             raise InputError(f"{out} is neither a folder nor the name of an .mp4 file")
         if out in jobs:
@@ -52,7 +59,11 @@ def run(arguments: argparse.Namespace) -> int:
     for out, bag in jobs.items():
         (topic,) = bag.matched(CAMERA)
         total = sum(channel.messages for channel in bag.channels if channel.topic == topic)
-        images = progress(in_stamp_order(bag, CAMERA), f"Exporting {bag.name}", total)
+        images = iter(progress(in_stamp_order(bag, CAMERA), f"Exporting {bag.name}", total))
+        if model:
+            from anticipation_ros.display.overlay_video import overlaid
+
+            images = overlaid(images, bag, model.pipeline())
         try:
             with staged(out, replace=arguments.force) as draft:
                 video = write_video(images, draft, arguments.fps)

@@ -149,7 +149,9 @@ def _coming(forecast: Forecast) -> Iterator[Shape]:
 def _objects(forecast: Forecast) -> Iterator[Shape]:
     objects = summary.watched(forecast, _LINES - 1)
     yield Text(_MIDDLE, _TABLE_TOP, "Hands", GREY, _SMALL)
-    yield Text(_MIDDLE + 50, _TABLE_TOP, fitted(summary.hands(forecast), 55), size=_SMALL)
+    yield Text(
+        _MIDDLE + 50, _TABLE_TOP, fitted(summary.hands(forecast.short_range), 55), size=_SMALL
+    )
     if objects:
         caption = f"To be reached for or moved within {forecast.short_range.window_s:.2g} s"
         yield Text(_MIDDLE, _TABLE_TOP + _LINE, caption, GREY, _SMALL)

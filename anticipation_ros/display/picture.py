@@ -23,14 +23,14 @@ def draw(history: History | None, forecast: Forecast) -> Pixels:
             left, top, right, bottom = map(round, shape[:4])
             image.paste(shape.colour, (left, top, right, bottom))
         elif shape.text:
-            mask = _lettering(shape.text, shape.size)
+            mask = lettering(shape.text, shape.size)
             x = shape.x - mask.width / 2 if shape.centred else shape.x
             image.paste(shape.colour, (round(x), round(shape.y - mask.height / 2)), mask)
     return np.asarray(image)
 
 
 @lru_cache(maxsize=512)  # Shaping text is most of the work, and most text stays the same.
-def _lettering(text: str, size: int) -> Image.Image:
+def lettering(text: str, size: int) -> Image.Image:
     font = _font(size)
     mask = Image.new("L", (round(font.getlength(text)) + 1, 2 * size))
     ImageDraw.Draw(mask).text((0, size), text, fill=255, font=font, anchor="lm")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from anticipation_ros.core.clock import to_s
 from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.history import History
-from anticipation_ros.core.outlook import WatchedObject
+from anticipation_ros.core.outlook import ShortRange, WatchedObject
 from anticipation_ros.core.status import Status
 from anticipation_ros.core.timeline import Segment
 from anticipation_ros.core.vocabulary import RESERVED, Vocabulary
@@ -85,7 +85,10 @@ def headline(forecast: Forecast) -> str:
         return "No forecast"
     text = f"{forecast.current_activity} ({forecast.current_probability:.0%})"
     left_s = forecast.current_time_left_s
-    return f"{text}, about {left_s:.0f} s left" if math.isfinite(left_s) else text
+    if math.isfinite(left_s):
+        text += f", about {left_s:.0f} s left"
+    task, probability = forecast.likeliest_task
+    return f"{text}; task: {task} ({probability:.0%})" if task else text
 
 
 def coming(forecast: Forecast, most: int) -> list[Coming]:
@@ -101,8 +104,7 @@ def coming(forecast: Forecast, most: int) -> list[Coming]:
     ]
 
 
-def hands(forecast: Forecast) -> str:
-    short = forecast.short_range
+def hands(short: ShortRange) -> str:
     if math.isnan(short.sub_activity_probability):
         return f"{short.health.status.name}: {short.health.text}"
     text = f"{short.sub_activity} now, {short.sub_activity_ahead} in {short.look_ahead_s:.2g} s"

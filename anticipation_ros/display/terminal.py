@@ -57,7 +57,7 @@ class ForecastView:
                 "" if index else "next", Text.assemble(name, f" {probability:.0%} {when}")
             )
         yield from (Text() for _ in range(_COMING - len(coming)))
-        yield _titled("hands", Text(fitted(summary.hands(forecast), width)))
+        yield _titled("hands", Text(fitted(summary.hands(forecast.short_range), width)))
         odds = (f"{o.id} {percent(o.handled_soon)}" for o in summary.watched(forecast, _OBJECTS))
         yield _titled("soon", Text(fitted(", ".join(odds), width)))
 
