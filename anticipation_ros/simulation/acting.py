@@ -56,9 +56,9 @@ def perform(script: Script, random: np.random.Generator) -> Performance:
         actor.objects,
         np.array(actor.times_s),
         np.array(actor.poses),
-        _segments([(name, end_s) for name, _, end_s in actor.labels]),
+        joined_segments([(name, end_s) for name, _, end_s in actor.labels]),
         {
-            name: _segments(
+            name: joined_segments(
                 [(roles.get(name, "stationary"), end) for _, roles, end in actor.labels]
             )
             for name in actor.objects
@@ -66,7 +66,7 @@ def perform(script: Script, random: np.random.Generator) -> Performance:
     )
 
 
-def _segments(ends: list[tuple[str, float]]) -> tuple[Segment, ...]:
+def joined_segments(ends: list[tuple[str, float]]) -> tuple[Segment, ...]:
     segments, start_s = [], 0.0
     for name, run in groupby(ends, lambda end: end[0]):
         end_s = list(run)[-1][1]

@@ -15,6 +15,7 @@ from anticipation_ros.models.interaction.tracking import LAGS_S, Window
 _SPANS_S = np.append(np.diff(LAGS_S), 1).astype(np.float32)
 _KNEE = np.float32(0.1)  # In body sizes, or those per second. Above it, features grow as a log.
 _FAR = np.float32(1e6)
+_AHEAD_S = np.array([0.25, 0.6], np.float32)
 _CLIP = 6  # Standard deviations.
 # Indices of a window's times.
 _NOW, _MOMENT, _SECOND, _LONG, _SLOW = 0, 3, 5, 7, 8
@@ -38,8 +39,11 @@ class Scaler(NamedTuple):
         return x
 
 
-def describe(window: Window, hands: Bools) -> tuple[Floats, Floats]:
-    """Return the human's (..., 1, features) and the objects' (..., objects, features)."""
+def describe(window: Window, hands: Bools, aim: bool = False) -> tuple[Floats, Floats]:
+    """Return the human's (..., 1, features) and the objects' (..., objects, features).
+
+    `aim` adds where the hands are heading, for a model that cannot know the kitchen's habits.
+    """
     dimensions = window.points.shape[-1]
     place = window.points[..., -1:, :, :]  # (..., 1, times, dimensions)
     busy, unseen_s = _busiest(window, hands)  # (..., 2, times, dimensions), (..., 2, 1)
@@ -77,6 +81,8 @@ def describe(window: Window, hands: Bools) -> tuple[Floats, Floats]:
         *(3 * _flat(sway), 3 * _length(sway), far[..., :1], far_gap[..., :1]),
         *(_rates(far)[..., 1::2], swapped, np.minimum(rivals, 3), *_neighbour(centers, sizes)),
     ]
+    if aim:
+        objects += _aim(reaches, sizes, swapped)
     return _squash(rows, window.human_vector[..., None, :]), _squash(objects, window.object_vectors)
 
 
@@ -93,6 +99,18 @@ def _busiest(window: Window, hands: Bools) -> tuple[Floats, Floats]:
     travel += 0.3 * _length(points[..., _NOW, :] - points[..., _SLOW, :])
     order = np.argsort(-travel, axis=-1, kind="stable")[..., :2, None]  # NaN sorts last.
     return np.take_along_axis(points, order[..., None], -3), np.take_along_axis(unseen_s, order, -2)
+
+
+def _aim(reaches: Floats, sizes: Floats, swapped: Bools) -> list[Floats]:
+    """For each hand: how straight it heads for each box, and its gap if it went on as it goes."""
+    now = reaches[..., :1, :]  # (..., objects, 2, 1, dimensions)
+    velocity = (now - reaches[..., 2:3, :]) / np.float32(LAGS_S[2])
+    later = now + velocity * _AHEAD_S[:, None]
+    gaps = _length(np.maximum(np.abs(later) - sizes[..., None, :1, :] / 2, 0))
+    heading = -(now * velocity).sum(axis=-1) / (_length(now) * (_length(velocity) + 0.1) + 1e-3)
+    nearest = np.fmin(np.fmin.reduce(gaps + _length(later) / 2, axis=-2), _FAR)
+    rivals = nearest - nearest.min(axis=-2, keepdims=True, initial=_FAR)
+    return [*_ranked(np.concatenate([gaps, heading / 4], axis=-1), swapped), np.minimum(rivals, 3)]
 
 
 def _neighbour(centers: Floats, sizes: Floats) -> list[Floats]:

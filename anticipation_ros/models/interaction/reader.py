@@ -49,7 +49,7 @@ class Reader:
             np.ones(1),
             np.full((1, tracks.object_features), np.nan),
         )
-        human, objects = (np.isnan(x[0]) for x in describe(nothing, self._hands))
+        human, objects = (np.isnan(x[0]) for x in self.describe(nothing))
         return [human, np.append(objects, np.ones(len(self.categories), bool))]
 
     @property
@@ -68,9 +68,12 @@ class Reader:
         """A category that the model never saw is -1."""
         return np.array([self._indices.get(name, -1) for name in categories], dtype=int)
 
+    def describe(self, window: Window) -> tuple[Floats, Floats]:
+        return describe(window, self._hands, aim=self.track_format.any_skeleton)
+
     def read(self, window: Window, categories: Ints) -> tuple[Floats, Floats]:
         """Return the human's (..., 1, features) and the objects' (..., objects, features)."""
-        human, objects = describe(window, self._hands)
+        human, objects = self.describe(window)
         one_hot = _LOUDNESS * (categories[..., None] == np.arange(len(self.categories)))
         objects = np.concatenate([self.scalers[1].apply(objects), one_hot], axis=-1)
         return self.scalers[0].apply(human), objects

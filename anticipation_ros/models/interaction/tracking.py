@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from anticipation_ros.core.any_body import AnyBody
 from anticipation_ros.core.arrays import Floats, Ints
 from anticipation_ros.core.body import Body, Physique
 from anticipation_ros.core.clock import to_s
@@ -97,7 +98,7 @@ class Tracker:
 
     def _forget(self, stamp_ns: int) -> None:
         dimensions = self._format.dimensions
-        self._body = Body(self._format, self._physique)
+        self._body = AnyBody() if self._format.any_skeleton else Body(self._format, self._physique)
         self._origin_ns = stamp_ns
         self._times_s = np.arange(-_ROWS, 0) / RATE_HZ
         self._points = _Trails(len(self._format.keypoints) + 1, dimensions)
@@ -123,7 +124,7 @@ class Tracker:
         position = np.interp(now_s - LAGS_S, self._times_s, np.arange(_ROWS))
         before = np.minimum(position.astype(int), _ROWS - 2)
         lags = before, position - before
-        own = scene.human.features
+        own = scene.human.features[: self._format.human_features]
         self.sees_someone = not (np.isnan(points).all() and np.isnan(own).all())
         window = (
             _bounded((self._points.lagged(*lags) - place) / size),
@@ -149,7 +150,7 @@ class Tracker:
             sizes = np.fmax(objects.sizes, 0)  # A box in 3-D may come without a depth.
             given = np.concatenate([objects.centers, sizes], axis=1)
             np.copyto(boxes[:listed], given, where=objects.seen[:, None])
-            vectors[:listed] = objects.features
+            vectors[:listed] = objects.features[:, : self._format.object_features]
         if listed and self.tracks:
             old = np.array(sources)
             moves = np.abs(boxes[:listed] - self._boxes.latest[old])[:, :dimensions].max(axis=1)

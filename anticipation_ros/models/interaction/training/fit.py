@@ -11,10 +11,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from anticipation_ros.core.any_body import ANY_SKELETON
 from anticipation_ros.core.body import Physique, hands_among
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.metrics.interaction import RESTING, is_handled, resting_among
 from anticipation_ros.core.recording import Recording, groups_of
+from anticipation_ros.core.scene import TrackFormat
 from anticipation_ros.core.timeline import Segment
 from anticipation_ros.core.vocabulary import IDLE, UNKNOWN, Vocabulary
 from anticipation_ros.models.common.devices import resolve_device
@@ -61,15 +63,32 @@ _RECIPES = {
     ),
     "paper": Recipe(updates=900, blind_share=0.5),
 }
+GENERAL = replace(
+    _RECIPES["default"], updates=1500, batch=40, learning_rate=0.006, weight_decay=0.1, balance=0.65
+)
 
 
 def fit_interaction(recordings: Sequence[Recording], options: Options) -> Fitted[TrackModel]:
+    return _fit(recordings, options, _RECIPES[options.method], None)
+
+
+def fit_general(recordings: Sequence[Recording], options: Options) -> Fitted[TrackModel]:
+    """Train a model for any skeleton and any objects, on far more runs than a user would label."""
+    return _fit(recordings, options, GENERAL, ANY_SKELETON)
+
+
+def _fit(
+    recordings: Sequence[Recording],
+    options: Options,
+    recipe: Recipe,
+    track_format: TrackFormat | None,
+) -> Fitted[TrackModel]:
     device = resolve_device(options.device, gains_from_gpu=False)
     sub_activities = _names(r.sub_activities for r in recordings)
     affordances = _names(segments for r in recordings for segments in r.affordances.values())
     if len(sub_activities) < 2:
         raise InputError("the labels name fewer than two sub-activities")
-    reader, examples = prepare(recordings, sub_activities, affordances)
+    reader, examples = prepare(recordings, sub_activities, affordances, track_format)
     labelled = [r for r, e in examples.items() if (e.sub_activities[e.someone] >= 0).any()]
     if len(labelled) < 2:
         raise InputError("fewer than two recordings have sub-activity labels on a tracked person")
@@ -79,7 +98,6 @@ def fit_interaction(recordings: Sequence[Recording], options: Options) -> Fitted
     )
     if options.method != "paper":
         architecture = replace(architecture, peak_pooling=True, exchanges=1)
-    recipe = _RECIPES[options.method]
     scenes = sum(int((e.sub_activities >= 0).sum()) for e in examples.values())
     if not recipe.adagrad:
         updates = max(_LEAST_UPDATES, scenes // _SCENES_PER_UPDATE)
@@ -116,11 +134,15 @@ def fit_interaction(recordings: Sequence[Recording], options: Options) -> Fitted
 
 
 def prepare(
-    recordings: Sequence[Recording], sub_activities: Sequence[str], affordances: Sequence[str]
+    recordings: Sequence[Recording],
+    sub_activities: Sequence[str],
+    affordances: Sequence[str],
+    track_format: TrackFormat | None = None,
 ) -> tuple[Reader, dict[Recording, Example]]:
     scenes = {r: some for r in progress(recordings, "Reading tracks") if (some := paced_scenes(r))}
-    track_format = common_format(scenes)
-    physique = Physique.fit(track_format, ([s.human for s in some] for some in scenes.values()))
+    track_format = track_format or common_format(scenes)
+    bodies = [] if track_format.any_skeleton else scenes.values()
+    physique = Physique.fit(track_format, ([s.human for s in some] for some in bodies))
     examples = {
         r: make_example(r, scenes.pop(r), track_format, physique, sub_activities, affordances)
         for r in progress(list(scenes), "Following tracks")
@@ -130,11 +152,11 @@ def prepare(
     for example in examples.values():
         rows = np.flatnonzero(example.someone)[::stride]
         windows = Window(*(field[rows] for field in example.windows))
-        x = describe(windows, hands_among(track_format.keypoints))
+        x = describe(windows, hands_among(track_format.keypoints), track_format.any_skeleton)
         humans.append(x[0][:, 0])
         objects.append(x[1][example.serials[rows] >= 0])
     scalers = Scaler.fit(np.concatenate(humans)), Scaler.fit(np.concatenate(objects))
-    categories = commonest_categories(examples.values())
+    categories = () if track_format.any_skeleton else commonest_categories(examples.values())
     return Reader(track_format, physique, categories, scalers), examples
 
 

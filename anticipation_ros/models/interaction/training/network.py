@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -89,10 +89,13 @@ def fit_network(
     seed: int,
     device: str = "cpu",
     title: str = _TITLE,
+    start: Mapping[str, Floats] | None = None,
 ) -> dict[str, Floats]:
-    """`draw(size, random)` gives a fresh batch."""
+    """`draw(size, random)` gives a fresh batch. Without `start`, the weights start at random."""
     with seeded(seed) as random:
         weights = _initial_weights(architecture, device)
+        for name, weight in (start or {}).items():
+            weights[name].data.copy_(torch.tensor(weight))
         network = Svrnn(architecture, weights, TorchOps(device, recipe.dropout))
         noise = TorchOps(device, recipe.input_dropout)
         descend(
