@@ -64,7 +64,7 @@ def skeleton(human):
 
 
 def numbered(objects, classes, scale, shift, *, as_id=False, depth=None):
-    """Boxes in a network's pixels, with the person's own first. `depth` makes them DepthAI's 3-D."""
+    """Boxes in a network's pixels, the person's first. `depth` makes them DepthAI's 3-D."""
     detections = []
     for category, center, size in [("person", (320, 200), (200, 400)), *_boxes(objects)]:
         number = str(classes.index(category))

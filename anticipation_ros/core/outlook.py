@@ -67,11 +67,10 @@ class Outlook:
     def withdrawn(self, health: Health) -> Outlook:
         """Return the same objects, with no claim about them or the person."""
         arrays = ("detected", "anticipated", "objects_detected", "objects_anticipated")
-        unknown = {"handled_now": math.nan, "handled_soon": math.nan}
         return replace(
             self,
             health=health,
-            objects=tuple(WatchedObject(*thing[:4], **unknown) for thing in self.objects),
+            objects=tuple(WatchedObject(*thing[:4], math.nan, math.nan) for thing in self.objects),
             timelines=(),
             **{name: getattr(self, name) * math.nan for name in arrays},
         )

@@ -76,7 +76,9 @@ class TrackerInlet(Inlet):
 
     def _open_helpers(self) -> None:
         node, adapter = self._node, self._adapter
-        image = node.resolve_topic_name(beside(node, topics.COMPRESSED_IMAGE.name, topics.IMAGE.name))
+        image = node.resolve_topic_name(
+            beside(node, topics.COMPRESSED_IMAGE.name, topics.IMAGE.name)
+        )
         camera = image.removesuffix("/compressed").rpartition("/")[0]
         info = beside(node, _CAMERA_INFO, f"{camera}/camera_info")
         wanted: list[tuple[str, str, Decoder]] = [

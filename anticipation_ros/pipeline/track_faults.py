@@ -97,7 +97,7 @@ class TrackFaults:
             return False
         moves = np.abs(human.positions - last.positions)[human.seen & last.seen]
         soon = human.stamp_ns - last.stamp_ns < _JUMP_WITHIN_NS
-        return soon and len(moves) > 1 and moves.max(axis=1).min() > _JUMP * self._extent
+        return soon and len(moves) > 1 and float(moves.max(axis=1).min()) > _JUMP * self._extent
 
     def _judge_objects(self, objects: Objects) -> Health | None:
         stamp_ns, last, self._objects = objects.stamp_ns, self._objects, objects

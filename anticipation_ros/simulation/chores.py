@@ -52,7 +52,10 @@ def do_chores(random: np.random.Generator, duration_s: float) -> Chores:
     return Chores(
         actor.build,
         actor.extents[FIRST_THING:],
-        *map(np.array, (actor.times_s, actor.poses, actor.bulges, actor.hurries)),
+        np.array(actor.times_s),
+        np.array(actor.poses),
+        np.array(actor.bulges),
+        np.array(actor.hurries),
         joined_segments([(name, end_s) for name, _, end_s in actor.labels]),
         [
             joined_segments([(roles.get(row, "stationary"), end) for _, roles, end in actor.labels])
@@ -108,11 +111,11 @@ class _Actor:
         count = random.choice([1, 1, 2, 3]) if has_door else count
         far = random.integers(0, 5)
         self.pose = np.zeros((FIRST_THING + count + has_door + far, 7))
-        self.extents = np.exp(random.normal(np.log(0.135), 0.45, (len(self.pose), 3)))
+        self.extents = np.exp(random.normal(np.log(0.17), 0.42, (len(self.pose), 3)))
         self.extents[:, 1] = self.extents[:, 0] * self.uniform(0.5, 1.1, len(self.pose))
         self.things = list(range(FIRST_THING, FIRST_THING + count))
         self.below: dict[int, int] = {}
-        self.cabinet = FIRST_THING + count if has_door else 0
+        self.cabinet = int(FIRST_THING + count) if has_door else 0
         self.pose[:, PLACE] = 9
         if self.cabinet:
             self.extents[self.cabinet] = self.uniform((0.35, 0.3, 0.24), (0.6, 0.45, 0.42))
@@ -120,7 +123,7 @@ class _Actor:
             self.pose[self.cabinet, 2] = self.counter_z + self.extents[self.cabinet, 2] / 2
         piled = self.odds[2] > 0.3
         if piled or self.odds[1] > 0.3:  # What is stacked is alike, and flat.
-            self.extents[self.things] = self.uniform((0.13, 0.1, 0.04), (0.3, 0.2, 0.11))
+            self.extents[self.things] = self.uniform((0.15, 0.1, 0.04), (0.33, 0.22, 0.14))
         for thing in self.things:
             if piled and thing > FIRST_THING:
                 self.pose[thing, PLACE], self.below[thing] = self._on(thing, thing - 1), thing - 1
@@ -188,7 +191,7 @@ class _Actor:
             head += (away - step) * min(stoop, 0.6) - _UP * (stoop + 0.1 * self.lean * abs(away[0]))
         pose[HEAD, PLACE] = head + self._jitter(0.008)
         swerve = _UP * arc * self.uniform(0.2, 1.3) + self._jitter(arc / 3)
-        hurry = self.uniform(0.65, 1.15)
+        hurry = self.uniform(0.62, 1.15)
         for hand in HANDS:
             if hand in targets:
                 pose[hand, PLACE] = targets[hand]
@@ -230,16 +233,16 @@ class _Actor:
             hands = HANDS if both else (nearer if self.chance(0.5) else self.favourite,)
         for hand in hands:
             side = np.array([2 * hand - 3, 0, 0]) * (extent / 2 + 0.02)
-            grip = side + self._jitter(0.015) + _UP * self.uniform(0, 0.04)
+            grip = side + self._jitter(0.015) + _UP * self.uniform(0, 0.5) * extent[2]
             if len(hands) == 1:
                 grip = grip * self.uniform(0, 1) + extent * self.uniform(
-                    (0, -0.5, -0.1), (0, 0, 0.65)
+                    (0, -0.3, 0.1), (0, 0.1, 0.6)
                 )
             self.grips[hand] = thing, grip if at is None else at - center
         targets = {hand: center + self.grips[hand][1] for hand in hands}
         way = float(np.linalg.norm(targets[hands[0]] - self.pose[hands[0], PLACE]))
-        self._keep(self.lasting(0.5 + 0.9 * way, 0.25), targets, 0.09)
-        self._keep(self.lasting(0.14, 0.7), {})
+        self._keep(self.lasting(0.6 + 0.9 * way, 0.25), targets, 0.09)
+        self._keep(self.lasting(0.08, 0.7), {})
         self._label("reaching", {thing: "reachable"})
         self.used.append(thing)
 

@@ -52,7 +52,7 @@ def streams_among(
 ) -> dict[str, Stream]:
     """`types` gives the type of each topic that has messages."""
     chosen = {source.strip("/") for source, _ in remap}
-    streams = {}
+    streams: dict[str, Stream] = {}
     for name, kind in types.items():
         alone, (folder, _, leaf) = name.strip("/") in chosen, name.rpartition("/")
         if kind == adapters.YOLO:
@@ -82,7 +82,9 @@ def translated(
         value = _read(adapter, message, stream)
     except InputError as error:
         return ours._replace(fault=str(error))
-    return value and ours._replace(data=serialize(value), others=getattr(value, "others", 0))
+    if value is None:
+        return None
+    return ours._replace(data=serialize(value), others=getattr(value, "others", 0))
 
 
 def _read(adapter: Adapter, message: Message, stream: Stream) -> Human | Objects | None:

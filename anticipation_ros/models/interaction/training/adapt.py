@@ -49,7 +49,7 @@ def adapt_interaction(
     pairs = folds(list(examples), count, options.seed)
     scenes = sum(len(example.times_s) for example in examples.values())
     updates = min(_RECIPE.updates, max(_LEAST_UPDATES, scenes // _SCENES_PER_UPDATE))
-    members, before, after = [], [], []
+    members, before, after = [], list[HeldOut](), list[HeldOut]()
     for index in range(count):
         kept, out = pairs[index % len(pairs)]
         start = {name: weights[index] for name, weights in general.weights.items()}

@@ -18,6 +18,7 @@ from anticipation_ros.models.interaction.training.examples import Example
 _PROTOTYPES, _ROWS = 96, 3000
 _STRIDE, _SCENES = 5, 400  # Of each example.
 _MARGIN = 0.35  # In log distance, above nearly all that held-out people showed.
+_ANY_ROOM = 0.7  # On the layout, for a general model: rooms differ more than simulated ones do.
 _LEAST_LIMIT = np.log(0.1)  # A third of a standard deviation is never strange.
 
 
@@ -52,6 +53,8 @@ def fit_familiarity(
                 strays.append(mean.add(comparer.strangeness(*x), gap_s))
     known = [column[~np.isnan(column)] for column in np.transpose(strays)]
     limits = [np.quantile(column, 0.995) + _MARGIN if len(column) else np.inf for column in known]
+    if reader.track_format.any_skeleton:
+        limits[-1] += _ANY_ROOM
     everything = [*splits[0][0], *splits[0][1]]
     return _prototypes(everything, reader)._replace(limits=np.maximum(limits, _LEAST_LIMIT))
 

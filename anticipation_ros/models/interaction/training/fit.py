@@ -63,26 +63,15 @@ _RECIPES = {
     ),
     "paper": Recipe(updates=900, blind_share=0.5),
 }
+# The shipped model's: for any skeleton and any objects, on far more runs than a user would label.
 GENERAL = replace(
-    _RECIPES["default"], updates=1500, batch=40, learning_rate=0.006, weight_decay=0.1, balance=0.65
+    _RECIPES["default"], updates=2200, batch=40, learning_rate=0.006, weight_decay=0.1, balance=0.4
 )
 
 
 def fit_interaction(recordings: Sequence[Recording], options: Options) -> Fitted[TrackModel]:
-    return _fit(recordings, options, _RECIPES[options.method], None)
-
-
-def fit_general(recordings: Sequence[Recording], options: Options) -> Fitted[TrackModel]:
-    """Train a model for any skeleton and any objects, on far more runs than a user would label."""
-    return _fit(recordings, options, GENERAL, ANY_SKELETON)
-
-
-def _fit(
-    recordings: Sequence[Recording],
-    options: Options,
-    recipe: Recipe,
-    track_format: TrackFormat | None,
-) -> Fitted[TrackModel]:
+    general = options.method == "general"
+    recipe, track_format = (GENERAL, ANY_SKELETON) if general else (_RECIPES[options.method], None)
     device = resolve_device(options.device, gains_from_gpu=False)
     sub_activities = _names(r.sub_activities for r in recordings)
     affordances = _names(segments for r in recordings for segments in r.affordances.values())
