@@ -26,6 +26,7 @@ from anticipation_ros.core.scene import Human, Objects
 from anticipation_ros.core.settings import Sampling
 from anticipation_ros.core.status import Reason, Status
 from anticipation_ros.core.timeline import Segment, Timeline
+from anticipation_ros.core.vocabulary import task_index
 from anticipation_ros.io import messages
 from anticipation_ros.io.model_folder import ModelFolder
 from anticipation_ros.pipeline.graph import Pipeline
@@ -60,7 +61,7 @@ _sampling = lru_cache(maxsize=16, typed=True)(Sampling)  # Checked once, and not
 
 
 def load(path: str | Path | None = None, device: str = "auto") -> Model:
-    """Open a model folder, or the shipped models."""
+    """Open a model folder, or `shipped` or `kitchen` by name. No path means `shipped`."""
     return Model(ModelFolder.open(path), device)
 
 
@@ -97,11 +98,14 @@ class Model:
         timelines: int = Sampling.timelines,
         time_step_s: float = Sampling.time_step_s,
         recognised: bool = False,
+        task: str | None = None,
+        done: Iterable[str] = (),
         seed: int = 0,
     ) -> Forecast:
         """Forecast from (activity, seconds) pairs, of which the last is still under way.
 
         `recognised` says that they may be wrong. A `History` says so itself, span by span.
+        `task` names the task, if that is known, and `done` what someone else has done.
         """
         if self.forecaster is None:
             raise InputError(f"the model {self.folder.path} has no forecaster")
@@ -109,6 +113,11 @@ class Model:
         sampling.check_grid(len(self.forecaster.vocabulary))
         if not isinstance(history, History):
             history = History.of(history, certain=not recognised)
+        if task is not None:
+            task_index(self.forecaster.tasks, task)
+            history = history.told(task)
+        if done := (done,) if isinstance(done, str) else tuple(done):
+            history = replace(history, stated_done=(*history.stated_done, *done))
         return replace(
             self.forecaster.forecast(history, sampling, seed),
             stamp_ns=history.stamp_ns,
@@ -122,7 +131,7 @@ class Model:
             segmenter=self.segmenter,
             interaction=self.interaction,
             forecaster=self.forecaster,
-            endings=self.folder.endings,
+            course=self.folder.course(self.forecaster),
             model_hash=self.folder.hash,
             settings=PipelineSettings.seeded(seed, **forecast),
         )

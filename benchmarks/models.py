@@ -21,4 +21,4 @@ def with_segmenter(path: Path, source: str, runs: int = 15) -> Path:
     shipped = ModelFolder.open()
     entries = {part: shipped.entry(part) for part in shipped.parts}
     entries["segmenter"] = Entry(fit_segmenter(recordings, Options(source=source)).part.store(), {})
-    return save_model(path, entries, shipped.endings).path
+    return save_model(path, entries, shipped.chain).path

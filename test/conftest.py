@@ -43,7 +43,7 @@ def feature_model(tmp_path_factory):
     shipped = ModelFolder.open()
     entries = {part: shipped.entry(part) for part in shipped.parts}
     entries["segmenter"] = Entry(segmenter.store(), {})
-    return save_model(tmp_path_factory.mktemp("features") / "model", entries, shipped.endings).path
+    return save_model(tmp_path_factory.mktemp("features") / "model", entries, shipped.chain).path
 
 
 @pytest.fixture

@@ -53,7 +53,7 @@ def damaged(model, part, layers, path):
     weights, random = entries[part].stored.weights, np.random.default_rng(0)
     for name in sorted(name for name in weights if name.startswith(layers)):
         weights[name] = weights[name] * (random.random(weights[name].shape) < 0.5)
-    return save_model(path, entries, model.endings)
+    return save_model(path, entries, model.chain)
 
 
 @pytest.mark.timeout(600)

@@ -16,8 +16,8 @@ from anticipation_ros.models.common.threads import default_to_one_thread
 default_to_one_thread()
 
 # ruff: noqa: E402
-from anticipation_ros.core.endings import learn_endings
 from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.markov import MarkovChain
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.io.datasets import load_dataset
 from anticipation_ros.io.model_folder import PARTS, SHIPPED, save_model
@@ -72,8 +72,8 @@ def main() -> None:
         for part, (recordings, origin) in jobs.items():
             (trained,) = train_parts(recordings, OPTIONS[part], origin, only=[part])
             assert isinstance(trained, Trained)
-            parts, endings = beside_kept(SHIPPED, {part: trained.entry}, learn_endings(recordings))
-            save_model(SHIPPED, parts, endings, replace=True)
+            parts, chain = beside_kept(SHIPPED, {part: trained.entry}, MarkovChain.fit(recordings))
+            save_model(SHIPPED, parts, chain, replace=True)
             size_mb = (SHIPPED / f"{part}.safetensors").stat().st_size / 1e6
             print(f"{part} ({size_mb:.2f} MB): {trained.entry.card['verdict']}")
     except InputError as error:

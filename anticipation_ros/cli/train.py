@@ -16,8 +16,8 @@ from anticipation_ros.cli.options import (
     label_options,
     print_json,
 )
-from anticipation_ros.core.endings import learn_endings
 from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.markov import MarkovChain
 from anticipation_ros.io.model_folder import (
     MANIFEST,
     PARTS,
@@ -44,19 +44,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--only",
         action="append",
-        choices=tuple(PARTS),
+        choices=PARTS,
         default=[],
         help="train just this part, and with --force keep the model's others; may be repeated",
     )
     parser.add_argument(
         "--source",
         choices=("features", "images", "tracks"),
-        help="what the segmenter reads (default: the first of these that the data has)",
+        help="what the segmenter reads (default: the first of these that the data has); `images` needs no video",
     )
     parser.add_argument(
         "--backbone",
         metavar="NAME",
         help="the segmenter's image network: a Hugging Face name, a folder, or `builtin`",
+    )
+    parser.add_argument(
+        "--fitted-features",
+        action="store_true",
+        help="the features' network was trained on these recordings, so new people will look worse",
     )
     parser.add_argument(
         "--terms", metavar="TEXT", help="the data's licence or terms of use, for the model's card"
@@ -81,7 +86,12 @@ def run(arguments: argparse.Namespace) -> int:
     for note in dataset.notes:
         print(f"Note: {note}.", file=sys.stderr)
     options = Options(
-        arguments.method, arguments.seed, arguments.device, arguments.source, arguments.backbone
+        arguments.method,
+        arguments.seed,
+        arguments.device,
+        arguments.source,
+        arguments.backbone,
+        arguments.fitted_features or dataset.fitted_features,
     )
     terms = arguments.terms or dataset.terms or "not stated"
     origin = Origin(dataset.name, terms, _command(arguments))
@@ -98,9 +108,9 @@ def run(arguments: argparse.Namespace) -> int:
         reasons = "; ".join(dict.fromkeys(left_out.values()))
         raise InputError(f"nothing can be trained on {arguments.data}: {reasons}")
 
-    learnt = entries, learn_endings(dataset.train)
-    parts, endings = beside_kept(arguments.out, *learnt) if arguments.only else learnt
-    model = save_model(arguments.out, parts, endings, replace=arguments.force)
+    learnt = entries, MarkovChain.fit(dataset.train)
+    parts, chain = beside_kept(arguments.out, *learnt) if arguments.only else learnt
+    model = save_model(arguments.out, parts, chain, replace=arguments.force)
     kept = [part for part in parts if part not in entries]
     if arguments.json:
         print_json(
@@ -110,7 +120,6 @@ def run(arguments: argparse.Namespace) -> int:
                 "trained": {part: entry.card for part, entry in entries.items()},
                 "left_out": left_out,
                 "kept": kept,
-                "endings": endings,
                 "notes": dataset.notes,
             }
         )
@@ -167,4 +176,4 @@ def _command(arguments: argparse.Namespace) -> str:
     for option, value in given:
         if value is not None:
             words += [option, str(value)]
-    return shlex.join(words)
+    return shlex.join(words + ["--fitted-features"] * arguments.fitted_features)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from anticipation_ros.core.errors import InputError
@@ -74,6 +74,16 @@ class History:
         ]
         weighted.sort(key=lambda account: -account.weight)
         object.__setattr__(self, "accounts", tuple(weighted))
+
+    def shares_of(self, tasks: Sequence[str]) -> tuple[float, ...]:
+        """Return the probability of each of a model's tasks. Empty: none of them is stated."""
+        stated = dict(zip(self.tasks, self.task_probabilities, strict=False))
+        total = sum(stated.get(task, 0.0) for task in tasks)
+        return tuple(stated.get(task, 0.0) / total for task in tasks) if total else ()
+
+    def told(self, task: str) -> History:
+        """Return the same history, known to be of one task."""
+        return replace(self, tasks=(task,), task_probabilities=(1.0,))
 
     @classmethod
     def of(cls, steps: Iterable[tuple[str, float]], *, certain: bool = True) -> History:

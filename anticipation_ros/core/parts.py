@@ -7,9 +7,10 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
-from anticipation_ros.core.arrays import Floats
+from anticipation_ros.core.course import Course
+from anticipation_ros.core.evidence import Evidence, Readout
 from anticipation_ros.core.forecast import Forecast
-from anticipation_ros.core.history import Account, History
+from anticipation_ros.core.history import History
 from anticipation_ros.core.observations import Features, Image
 from anticipation_ros.core.outlook import Outlook
 from anticipation_ros.core.scene import Scene, TrackFormat
@@ -33,23 +34,12 @@ class Part(Protocol):
     def store(self) -> Stored: ...
 
 
-class Recognition(NamedTuple):
-    """What a segmenter makes of one frame, when that frame arrives."""
-
-    activity: str  # `unknown` if the frame is unfamiliar.
-    probabilities: Floats  # (vocabulary,)
-    familiar: bool
-
-
 class SegmenterSession(Protocol):
-    def push(self, observation: Image | Features | Scene) -> Recognition:
+    def push(self, observation: Image | Features | Scene) -> Evidence:
         """Take the next frame. Stamps rise, at `rate_hz` or slower, with gaps of any length.
 
         On an `InputError` the state is as it was.
         """
-
-    def accounts(self) -> tuple[Account, ...]:
-        """Return the belief about the session, up to the newest frame's stamp."""
 
 
 class Segmenter(Part, Protocol):
@@ -69,6 +59,15 @@ class Segmenter(Part, Protocol):
     @property
     def track_format(self) -> TrackFormat | None:
         """The tracks that it reads, if its source is tracks."""
+
+    @property
+    def readout(self) -> Readout: ...
+
+    def pending(self, *, wait: bool) -> str:
+        """Say why it cannot take a frame yet, or nothing. Its image network may have to be fetched.
+
+        With `wait`, a sentence is a failure. Without, the work goes on in the background.
+        """
 
     def start(self) -> SegmenterSession: ...
 
@@ -98,6 +97,11 @@ class InteractionModel(Part, Protocol):
 class Forecaster(Part, Protocol):
     @property
     def vocabulary(self) -> Vocabulary: ...
+
+    @property
+    def tasks(self) -> tuple[str, ...]: ...
+
+    def course(self) -> Course | None: ...
 
     def forecast(self, history: History, sampling: Sampling, seed: int) -> Forecast:
         """Return the same forecast for the same accounts, facts, sampling and seed.

@@ -10,6 +10,8 @@ from anticipation_ros.core.limits import MAX_ACTIVITIES, MAX_NAME_LENGTH
 IDLE = "idle"
 UNKNOWN = "unknown"
 RESERVED = (IDLE, UNKNOWN)
+# What data sets call the time before and after a task.
+BACKGROUND = ("background", "SIL")
 
 
 class Vocabulary:

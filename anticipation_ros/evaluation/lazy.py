@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from anticipation_ros.core.course import Course
 from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.history import History
 from anticipation_ros.core.parts import Forecaster, Stored
@@ -31,13 +32,16 @@ class LazyForecaster:
 
     def __init__(self, forecaster: Forecaster) -> None:
         self._forecaster = forecaster
-        self.vocabulary = forecaster.vocabulary
+        self.vocabulary, self.tasks = forecaster.vocabulary, forecaster.tasks
         self._blank = vars(Forecast.empty(self.vocabulary, 0, 0))
 
     def forecast(self, history: History, sampling: Sampling, seed: int) -> Forecast:
         return _Lazy(
             **self._blank, draw=partial(self._forecaster.forecast, history, sampling, seed)
         )
+
+    def course(self) -> Course | None:
+        return self._forecaster.course()
 
     def store(self) -> Stored:
         return self._forecaster.store()

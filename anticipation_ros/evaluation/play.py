@@ -115,7 +115,7 @@ class Playback:
             segmenter=parts.segmenter if drive in _STREAMS else None,
             interaction=interaction,
             forecaster=parts.forecaster and LazyForecaster(parts.forecaster),
-            endings=folder.endings,
+            course=folder.course(parts.forecaster),
             model_hash=folder.hash,
             settings=settings,
         )

@@ -5,21 +5,27 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.numpy
 
+from anticipation_ros.core.course import Course
 from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.markov import MarkovChain
 from anticipation_ros.core.parts import Forecaster, InteractionModel, Segmenter, Stored
 from anticipation_ros.io.atomic import check_free, staged
+from anticipation_ros.io.migrations import chain_of_endings, from_format_1
 from anticipation_ros.models.common.devices import resolve_device
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "model.json"
 SHIPPED = Path(__file__).resolve().parents[1] / "shipped"
+# The shipped model, but with this segmenter, which recognises its steps by name.
+KITCHEN = SHIPPED.with_name("shipped_kitchen")
+_NAMED = {None: SHIPPED, "": SHIPPED, "shipped": SHIPPED, "kitchen": KITCHEN}
 PARTS = ("segmenter", "interaction", "forecaster")
 
 
@@ -38,8 +44,8 @@ class ModelFolder:
 
     @classmethod
     def open(cls, path: str | Path | None = None) -> ModelFolder:
-        """Open a folder; with no path, an empty one or the word `shipped`, the shipped models."""
-        path = SHIPPED if path in (None, "", "shipped") else Path(str(path)).expanduser()
+        """Open a folder, or `shipped` or `kitchen` by name. No path means `shipped`."""
+        path = _NAMED.get(path) or Path(str(path)).expanduser()  # type: ignore[arg-type]
         file = path / MANIFEST
         if not file.is_file():
             cause = f"it holds no {MANIFEST}" if path.is_dir() else "there is no such folder"
@@ -47,28 +53,44 @@ class ModelFolder:
         content = file.read_bytes()
         try:
             manifest = json.loads(content)
-            if (version := manifest["format_version"]) != FORMAT_VERSION:
+            if (version := manifest["format_version"]) not in (1, FORMAT_VERSION):
                 raise InputError(
                     f"{file} has format version {version}, "
-                    f"and this release reads version {FORMAT_VERSION}"
+                    f"and this release reads versions 1 to {FORMAT_VERSION}"
                 )
-            intact = manifest.pop("sha256") == (digest := _digest(manifest))
+            intact = manifest.pop("sha256") == _digest(manifest)
         except InputError:
             raise
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{file} is damaged: it is not a model's JSON ({error})") from None
         if not intact:
             raise InputError(f"{file} is damaged: it has been changed since it was written")
-        return cls(path, manifest, digest[:16])
+        if path.resolve() == KITCHEN:
+            shipped = cls.open().manifest
+            manifest = {**shipped, "parts": {**shipped["parts"], **manifest["parts"]}}
+        return cls(path, manifest, _digest(manifest)[:16])
 
     @property
     def parts(self) -> tuple[str, ...]:
         return tuple(self.manifest["parts"])
 
     @property
-    def endings(self) -> dict[str, float]:
-        """See `core.endings`."""
-        return dict(self.manifest["endings"])
+    def chain(self) -> MarkovChain | None:
+        """The baseline. A model of format 1, or one that knows no activity, has none."""
+        fields = self.manifest.get("chain")
+        return MarkovChain(**fields) if fields else None
+
+    def course(self, forecaster: Forecaster | None) -> Course | None:
+        """The order and lengths that the belief moves under, given the model's own forecaster."""
+        parts = self.manifest["parts"]
+        if not (about := parts.get("forecaster") or parts.get("segmenter")):
+            return None
+        endings = self.manifest.get("endings", {})
+        return (
+            (forecaster and forecaster.course())
+            or self.chain
+            or chain_of_endings(about["config"]["activities"], endings)
+        )
 
     def segmenter(self, device: str = "auto") -> Segmenter | None:
         from anticipation_ros.models.segmenter.restore import restore
@@ -86,14 +108,18 @@ class ModelFolder:
         return self._restore("forecaster", restore, device)
 
     def entry(self, part: str) -> Entry:
-        about, file = self.manifest["parts"][part], self.path / f"{part}.safetensors"
+        folder = SHIPPED if part != "segmenter" and self.path.resolve() == KITCHEN else self.path
+        about, file = self.manifest["parts"][part], folder / f"{part}.safetensors"
         if not file.is_file():
             raise InputError(f"the model {self.path} is damaged: {file.name} is missing")
         content = file.read_bytes()
         if hashlib.sha256(content).hexdigest() != about["sha256"]:
             raise InputError(f"{file} is damaged: its checksum is not the one in {MANIFEST}")
         weights = safetensors.numpy.load(content)
-        return Entry(Stored(about["method"], about["config"], weights), about["card"])
+        stored = Stored(about["method"], about["config"], weights)
+        if self.manifest["format_version"] == 1:
+            stored = from_format_1(part, stored)
+        return Entry(stored, about["card"])
 
     def _restore[P](self, part: str, restore: Callable[[Stored, str], P], device: str) -> P | None:
         # An absent GPU is named even with no such part.
@@ -114,7 +140,7 @@ def check_destination(path: Path, *, replace: bool) -> None:
 
 
 def save_model(
-    path: Path, entries: Mapping[str, Entry], endings: Mapping[str, float], *, replace: bool = False
+    path: Path, entries: Mapping[str, Entry], chain: MarkovChain | None, *, replace: bool = False
 ) -> ModelFolder:
     check_destination(path, replace=replace)
     with staged(path, replace=replace) as draft:
@@ -133,7 +159,11 @@ def save_model(
                 "config": stored.config,
                 "sha256": digest,
             }
-        manifest = {"format_version": FORMAT_VERSION, "endings": dict(endings), "parts": parts}
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            "parts": parts,
+            "chain": chain and asdict(chain),
+        }
         # Through JSON and back, so that the digest is of what a reader gets; NaN becomes null.
         manifest = json.loads(json.dumps(manifest), parse_constant=lambda _: None)
         text = json.dumps({**manifest, "sha256": _digest(manifest)}, indent=1, ensure_ascii=False)

@@ -19,11 +19,12 @@ class PerceptionNode(StageNode):
     def build(self, model: ModelFolder, device: str) -> PerceptionStage:
         settings = parameters.read(self, PerceptionSettings)
         segmenter = model.segmenter(device) if settings.use_segmenter else None
-        forecaster = model.forecaster("cpu")  # Only its vocabulary is needed here.
         return PerceptionStage(
             segmenter,
-            forecaster.vocabulary if forecaster else None,
-            model.endings,
+            model.course(model.forecaster("cpu")),
             settings,
             choose_matcher(self) if segmenter and segmenter.track_format else NearestMatcher,
+            # A bag does not wait for a download, so on its time the node does.
+            waits=self.get_parameter("use_sim_time").value,
+            report=self.get_logger().info,
         )

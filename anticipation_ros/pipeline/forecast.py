@@ -14,7 +14,6 @@ from anticipation_ros.core.parts import Forecaster
 from anticipation_ros.core.status import HEALTHY, Health, Reason, Status, switched_off
 from anticipation_ros.core.vocabulary import RESERVED, Vocabulary
 from anticipation_ros.pipeline.feed import JUMP_NS, SKEW_NS, Feed
-from anticipation_ros.pipeline.session import extended
 from anticipation_ros.pipeline.settings import ForecastSettings
 from anticipation_ros.pipeline.stage import Stage, session_seed
 
@@ -31,6 +30,7 @@ class ForecastStage(Stage[ForecastSettings, Forecast]):
         super().__init__(settings)
         self._forecaster = forecaster if settings.use_activities else None
         self._vocabulary = forecaster.vocabulary if forecaster else Vocabulary(())
+        self._tasks = forecaster.tasks if forecaster else ()
         self._model_hash = model_hash
         self._history, self._outlook = History(), Outlook()
         self.shown: tuple[History, Forecast | None] = self._history, None  # The last result.
@@ -89,7 +89,7 @@ class ForecastStage(Stage[ForecastSettings, Forecast]):
             forecast = self._draw(to_s(stamp_ns - history.stamp_ns))
         else:
             forecast = Forecast.empty(
-                self._vocabulary, self.settings.horizon_s, self.settings.time_step_s
+                self._vocabulary, self.settings.horizon_s, self.settings.time_step_s, self._tasks
             )
         self._unsent = False
         forecast = replace(
@@ -119,6 +119,11 @@ class ForecastStage(Stage[ForecastSettings, Forecast]):
         feed.accept(value.stamp_ns if value.health.has_data else self.now_ns, self.now_ns)
         if isinstance(value, History):
             news = value.accounts != self._history.accounts
+            # At one stamp, only an event changes anything.
+            same_time = value.stamp_ns == last.stamp_ns
+            urgent |= same_time and (
+                news or value.task_probabilities != self._history.task_probabilities
+            )
             urgent |= value.stated_done != self._history.stated_done
             self._notice_restart(value)
             self._history = value
@@ -189,8 +194,9 @@ class ForecastStage(Stage[ForecastSettings, Forecast]):
     def _draw(self, later_s: float) -> Forecast:
         assert self._forecaster is not None
         history = self._history
-        accounts = extended(history.accounts, later_s) or (Account(1.0, ()),)
-        key = accounts, history.stated_done, history.session_start_ns, self.settings
+        accounts = _extended(history.accounts, later_s) or (Account(1.0, ()),)
+        told = history.stated_done, history.task_probabilities
+        key = accounts, told, history.session_start_ns, self.settings
         if self._drawn is None or self._drawn[0] != key:
             if accounts != history.accounts:
                 history = replace(history, accounts=accounts)
@@ -211,3 +217,13 @@ class ForecastStage(Stage[ForecastSettings, Forecast]):
             if health.has_data
             else ShortRange(health, age_s)
         )
+
+
+def _extended(accounts: tuple[Account, ...], by_s: float) -> tuple[Account, ...]:
+    """Return the accounts a little later, with nothing new having happened."""
+    return tuple(
+        Account(weight, (*spans[:-1], spans[-1]._replace(duration_s=spans[-1].duration_s + by_s)))
+        if spans and by_s
+        else Account(weight, spans)
+        for weight, spans in accounts
+    )

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from anticipation_ros.core.clock import to_ns
+from anticipation_ros.core.course import Course
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.history import Account, History, Span
@@ -32,13 +33,13 @@ class Pipeline:
         segmenter: Segmenter | None = None,
         interaction: InteractionModel | None = None,
         forecaster: Forecaster | None = None,
-        endings: Mapping[str, float] | None = None,
+        course: Course | None = None,
         model_hash: str = "",
         settings: PipelineSettings | None = None,
     ) -> None:
         settings = settings or PipelineSettings()
-        vocabulary = forecaster.vocabulary if forecaster else None
-        self.perception = PerceptionStage(segmenter, vocabulary, endings or {}, settings.perception)
+        course = course or (forecaster.course() if forecaster else None)
+        self.perception = PerceptionStage(segmenter, course, settings.perception)
         self.interaction = InteractionStage(interaction, settings.interaction)
         self.forecast = ForecastStage(forecaster, model_hash, settings.forecast)
         self.stages = (self.perception, self.interaction, self.forecast)
@@ -65,6 +66,14 @@ class Pipeline:
             for result in stage.tick(now_ns):
                 outputs += [result, *self.forecast.push(_as_sent(result), now_ns)]
         return [*outputs, *self.forecast.tick(now_ns)]
+
+    def latest(self, now_ns: int | None = None) -> Forecast:
+        """Return the newest forecast, whether or not one is due. A time is that of a `tick`."""
+        if now_ns is not None:
+            self.perception.tick(now_ns)
+            self.forecast.push(_as_sent(self.perception.result()), now_ns)
+            self.tick(now_ns)
+        return self.forecast.result()
 
     def play(self, arrivals: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Output]]:
         """Run (time of arrival, value) pairs, ticking as the nodes do, and yield timed outputs."""
@@ -99,7 +108,8 @@ def _as_sent(result: History | Outlook) -> History | Outlook:
         weight, *lengths_s = array("f", [weight, *(span.duration_s for span in spans)])
         rounded = (Span(s.activity, n, s.certain) for s, n in zip(spans, lengths_s, strict=True))
         accounts.append(Account(weight, tuple(rounded)))
-    return replace(result, accounts=tuple(accounts))
+    shares = tuple(array("f", result.task_probabilities))
+    return replace(result, accounts=tuple(accounts), task_probabilities=shares)
 
 
 def with_ticks(arrivals: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:

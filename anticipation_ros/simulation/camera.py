@@ -23,6 +23,7 @@ from anticipation_ros.simulation.props import COUNTER_Y, HEIGHT, PROPS, SHELF_Y,
 from anticipation_ros.simulation.script import Person
 
 _SUBPIXEL_BITS = 4
+_SENSOR_NOISE = 2.0  # In grey levels.
 _TURN = np.linspace(0, 2 * np.pi, 12, endpoint=False)
 # Outlines in a box from -1 to 1.
 _OUTLINES = {
@@ -51,7 +52,9 @@ class Camera:
         self._picture = np.zeros((size[1], size[0], 3), np.uint8)
         self._band(0, HEIGHT, np.array([192, 190, 182]) + random.uniform(-10, 10, 3))
         self._band(SHELF_Y, SHELF_Y + 3, 0.7 * self._counter)
-        self._room = self._picture
+        self._room, self._random = self._picture, random
+        # Each frame takes another stretch of it, which is far quicker than drawing anew.
+        self._noise = np.rint(random.normal(0, _SENSOR_NOISE, 2 * self._room.size)).astype(np.int16)
 
     def shoot(self, pose: Floats) -> Pixels:
         """Return an RGB picture, (height, width, 3)."""
@@ -73,7 +76,9 @@ class Camera:
         for name, row in things:
             if row[NEARNESS] > 1.001:
                 self._draw(name, row)
-        return self._picture
+        start, size = self._random.integers(self._room.size), self._room.size
+        noise = self._noise[start : start + size].reshape(self._room.shape)
+        return (self._picture + noise).clip(0, 255).astype(np.uint8)
 
     def _draw(self, name: str, row: Floats) -> None:
         prop = PROPS[name]

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from anticipation_ros.core.errors import InputError, UnreadableError
-from anticipation_ros.core.history import History
+from anticipation_ros.core.markov import MarkovChain
 from anticipation_ros.core.marks import marks
 from anticipation_ros.core.parts import Part
 from anticipation_ros.core.recording import Recording
-from anticipation_ros.io import frame_cache
 from anticipation_ros.io.model_folder import MANIFEST, PARTS, Entry, ModelFolder
 from anticipation_ros.models.common.devices import resolve_device
 from anticipation_ros.models.common.job import Fitted, Options
@@ -46,13 +44,22 @@ def train_parts(
     """
     resolve_device(options.device, gains_from_gpu=False)
     demanded = {*only, *(["segmenter"] if options.source or options.backbone else [])}
-    recogniser = None
+    # Imported only now, since it brings in torch.
+    from anticipation_ros.training.activities import ActivityTrainer
+
+    activities = ActivityTrainer(recordings, options)
     for part in PARTS:  # The segmenter is first: the forecaster learns from its mistakes.
         if only and part not in only:
             continue
         try:
-            usable = _usable(part, recordings)
-            fitted = _fit(part, usable, options, recogniser)
+            usable = _usable(part, recordings, options)
+            fitted: Fitted[Part]
+            if part == "interaction":
+                from anticipation_ros.models.interaction.training.fit import fit_interaction
+
+                fitted = fit_interaction(usable, options)
+            else:
+                fitted = activities.segmenter() if part == "segmenter" else activities.forecaster()
         except UnreadableError:
             raise
         except InputError as error:
@@ -60,25 +67,24 @@ def train_parts(
                 raise InputError(f"the {part} part cannot be trained: {error}") from None
             yield LeftOut(part, str(error))
             continue
-        recogniser = getattr(fitted, "held_out", recogniser)
         yield Trained(part, Entry(fitted.part.store(), _card(fitted, usable, options, origin)))
 
 
 def beside_kept(
-    path: Path, entries: Mapping[str, Entry], endings: Mapping[str, float]
-) -> tuple[dict[str, Entry], Mapping[str, float]]:
-    """Return new parts together with the other parts of the model at `path`, and the endings."""
+    path: Path, entries: Mapping[str, Entry], chain: MarkovChain | None
+) -> tuple[dict[str, Entry], MarkovChain | None]:
+    """Return new parts together with the other parts of the model at `path`, and the chain."""
     if not (path / MANIFEST).is_file():
-        return dict(entries), endings
+        return dict(entries), chain
     old = ModelFolder.open(path)
     kept = {part: old.entry(part) for part in old.parts if part not in entries}
-    # Endings belong to the forecaster's data, and data with no activities teaches none.
+    # The chain belongs to the forecaster's data, and data with no activities teaches none.
     if "forecaster" in kept or not entries.keys() & {"forecaster", "segmenter"}:
-        endings = old.endings
-    return {**kept, **entries}, endings
+        chain = old.chain
+    return {**kept, **entries}, chain
 
 
-def _usable(part: str, recordings: Sequence[Recording]) -> list[Recording]:
+def _usable(part: str, recordings: Sequence[Recording], options: Options) -> list[Recording]:
     if part == "interaction":
         labelled = [r for r in recordings if r.sub_activities or r.affordances]
         # Recordings of tracks alone still teach it, as unlabelled steps.
@@ -91,33 +97,14 @@ def _usable(part: str, recordings: Sequence[Recording]) -> list[Recording]:
     usable = [r for r in recordings if r.activities]
     if not usable:
         raise InputError("no recording has activity labels")
-    if part == "segmenter":
+    if part == "segmenter" and not (options.source == "images" or options.backbone):
         usable = [r for r in usable if r.features or r.images or r.scenes]
         if not usable:
-            raise InputError("no labelled recording has images, features or tracks")
+            raise InputError(
+                "no labelled recording has images, features or tracks "
+                "(`--source images` recognises the steps by their names)"
+            )
     return usable
-
-
-def _fit(
-    part: str,
-    recordings: Sequence[Recording],
-    options: Options,
-    recogniser: Mapping[str, Sequence[History]] | None,
-) -> Fitted[Part]:
-    # Each trainer is imported only when it is needed, since it brings in torch.
-    if part == "segmenter":
-        from anticipation_ros.models.segmenter.training.fit import fit_segmenter
-
-        fitted = fit_segmenter(recordings, replace(options, cache=frame_cache.on_disk))
-        frame_cache.trim()
-        return fitted
-    if part == "interaction":
-        from anticipation_ros.models.interaction.training.fit import fit_interaction
-
-        return fit_interaction(recordings, options)
-    from anticipation_ros.models.forecaster.training.fit import fit_forecaster
-
-    return fit_forecaster(recordings, options, recogniser)
 
 
 def _card(

@@ -60,7 +60,7 @@ def bag_of(path, run, *more, late_s=0.0, sensors=True):
 def model_of(path, *parts):
     shipped = ModelFolder.open()
     entries = {part: shipped.entry(part) for part in parts}
-    return save_model(path, entries, shipped.endings).path
+    return save_model(path, entries, shipped.chain).path
 
 
 @pytest.fixture(scope="module")

@@ -28,7 +28,7 @@ class Bench:
             segmenter=model.segmenter,
             interaction=model.interaction,
             forecaster=model.forecaster,
-            endings=model.folder.endings,
+            course=model.folder.course(model.forecaster),
             settings=self.settings,
         )
 

@@ -11,11 +11,9 @@ from rapidfuzz.distance import Levenshtein
 
 from anticipation_ros.core.arrays import Floats, Ints
 from anticipation_ros.core.metrics.anticipation import calibration_error, reliability
-from anticipation_ros.core.parts import Recognition
-from anticipation_ros.core.vocabulary import IDLE, UNKNOWN, Vocabulary
+from anticipation_ros.core.vocabulary import BACKGROUND, IDLE, UNKNOWN, Vocabulary
 
 OVERLAPS = (0.1, 0.25, 0.5)
-_BACKGROUND = ("background", "SIL", IDLE)
 
 
 class Runs(NamedTuple):
@@ -33,12 +31,8 @@ class Labelled(NamedTuple):
     fps: float
 
     @classmethod
-    def of(
-        cls, said: Sequence[Recognition], vocabulary: Vocabulary, truth: Ints, fps: float
-    ) -> Labelled:
-        predicted = np.array([vocabulary.index(frame.activity) for frame in said])
-        confidence = [frame.probabilities[i] for frame, i in zip(said, predicted, strict=True)]
-        return cls(predicted, np.array(confidence), truth, fps)
+    def of(cls, probabilities: Floats, truth: Ints, fps: float) -> Labelled:
+        return cls(probabilities.argmax(axis=1), probabilities.max(axis=1), truth, fps)
 
 
 def segment_scores(
@@ -80,7 +74,7 @@ def segmentation_scores(results: Sequence[Labelled], vocabulary: Vocabulary) -> 
 
 def background_among(names: Iterable[str]) -> list[int]:
     """Return the labels that the edit score and F1 leave out."""
-    return [index for index, name in enumerate(names) if name in _BACKGROUND]
+    return [index for index, name in enumerate(names) if name in (*BACKGROUND, IDLE)]
 
 
 def runs(labels: Ints, background: Collection[int] = ()) -> Runs:

@@ -37,7 +37,8 @@ def default_model(fold: Fold) -> Forecaster:
         return fit_forecaster(fold.train, Options(seed=fold.seed)).part.store().weights
 
     weights = cached(fold.cache, f"{fold.name}-weights", fold.key, train)
-    return DefaultForecaster(fold.vocabulary, weights)
+    tasks = tuple(sorted({r.task for r in fold.train} - {""}))
+    return DefaultForecaster(fold.vocabulary, weights, tasks)
 
 
 def default_scores(fold: Fold) -> Arrays:
@@ -75,4 +76,9 @@ def _score(fold: Fold) -> Arrays:
         seed = fold.seed + number  # Each session has its own.
         for name, sums in scores(history, cut, seed):
             tally.add(recording, share, f"{source}/default/{name}", sums)
+        if forecaster.tasks:
+            told = forecaster.forecast(history.told(recording.task), sampling, seed)
+            tally.add(
+                recording, share, f"{source}/default/brier, told", cut.published(told)["brier"]
+            )
     return tally.sums

@@ -46,7 +46,7 @@ class Fold(NamedTuple):
     @property
     def key(self) -> object:
         """All that its scores rest on."""
-        labels = [(r.group, r.activities, r.recognised) for r in (*self.train, *self.test)]
+        labels = [(r.group, r.task, r.activities, r.recognised) for r in (*self.train, *self.test)]
         return labels, len(self.train), self.decoded, self.seed
 
     def runs(self, recordings: Sequence[Recording]) -> list[Run]:

@@ -8,6 +8,8 @@ import numpy as np
 
 from anticipation_ros.core.recording import Recording, groups_of
 
+FOLDS = 4
+
 
 def held_apart[T, K: Hashable](
     items: Sequence[T], keys: Sequence[K], key: K

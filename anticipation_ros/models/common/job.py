@@ -27,6 +27,7 @@ class Options:
     device: str = "auto"
     source: str | None = None  # The segmenter's input. None: the first of features, images, tracks.
     backbone: str | None = None  # A Hugging Face name or a folder. None: the default.
+    fitted_features: bool = False  # Their network was trained on these very recordings.
     cache: Cache = field(default=in_memory, repr=False)
 
 

@@ -15,6 +15,7 @@ from anticipation_ros.core.arrays import Floats, Ints
 
 MAX_SEGMENTS = 1024  # Of one rollout. The last is held to the horizon.
 _ROWS = MAX_SEGMENTS + 16  # The rows past the segments serve to draw pasts.
+TASK_ROW = _ROWS - 1
 _PER_SEGMENT = 3
 _EDGE = 1e-6
 _FEW_CHOICES = 100  # Up to here, a matrix product adds masses up faster than `cumsum` does.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from anticipation_ros.core.history import History
 from anticipation_ros.core.parts import Stored
 from anticipation_ros.core.settings import Sampling
 from anticipation_ros.core.vocabulary import RESERVED, Vocabulary
+from anticipation_ros.models.forecaster.course import NetworkCourse
 from anticipation_ros.models.forecaster.digest import Digest
 from anticipation_ros.models.forecaster.evidence import Evidence, Sketch
 from anticipation_ros.models.forecaster.mistakes import Corrector, Precedents
@@ -30,6 +32,8 @@ _FLATTENING = 0.25  # The power that weights are raised to.
 # As how many independent looks a precedent takes an account.
 _TRUST = np.array([0, 0, 0, 1.5, 4.0])
 _KEPT = 4  # Sets of rollouts. A belief often swings between a few states.
+_TASK_LEVELS = 8  # The roots of the tasks' probabilities are rounded to this many.
+_TOLD = 0.9  # From this probability on, a task counts as known.
 
 
 class _Drawn(NamedTuple):
@@ -39,28 +43,39 @@ class _Drawn(NamedTuple):
     reading: Ints  # (R,)
     account: Ints  # (R,)
     planned: Floats  # (R,): the mass of that reading of that account, by the rounded weights
+    task_shares: Floats  # (T,)
 
 
 class DefaultForecaster:
     """Beside those of `Process` and `mistakes`, the weights hold the shares of the readings:
-    `lone_shares` for a recogniser's single guess, and `belief_shares` for several accounts.
+    `lone_shares` for a recogniser's single guess, `told_shares` for one whose task is known, and
+    `belief_shares` for several accounts.
     """
 
-    def __init__(self, vocabulary: Vocabulary, weights: Weights) -> None:
-        self.vocabulary, self.weights = vocabulary, weights
+    def __init__(
+        self, vocabulary: Vocabulary, weights: Weights, tasks: tuple[str, ...] = ()
+    ) -> None:
+        self.vocabulary, self.weights, self.tasks = vocabulary, weights, tasks
         self._process = Process(weights)
         self._drawn = lru_cache(_KEPT)(self._draw)
+        self._corrector = lru_cache(_KEPT)(self._corrector_for)
 
-    def __reduce__(self) -> tuple[type, tuple[Vocabulary, Weights]]:
-        return type(self), (self.vocabulary, self.weights)  # Worker processes start a new cache.
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        # Worker processes start a new cache.
+        return type(self), (self.vocabulary, self.weights, self.tasks)
 
     def store(self) -> Stored:
-        return Stored("default", {"activities": self.vocabulary.own}, dict(self.weights))
+        config = {"activities": self.vocabulary.own, "tasks": self.tasks}
+        return Stored("default", config, dict(self.weights))
+
+    def course(self) -> NetworkCourse:
+        return NetworkCourse(self.vocabulary, self.tasks, self._process)
 
     def forecast(self, history: History, sampling: Sampling, seed: int) -> Forecast:
-        evidence = Evidence.of(history)
-        stated = frozenset(history.stated_done)
-        drawn = self._drawn(evidence.sketches, evidence.slack_s, stated, sampling, seed)
+        evidence, stated = Evidence.of(history), frozenset(history.stated_done)
+        told = history.shares_of(self.tasks)
+        levels = told and tuple(round(_TASK_LEVELS * share**0.5) for share in told)
+        drawn = self._drawn(evidence.sketches, evidence.slack_s, stated, levels, sampling, seed)
         futures, weights = drawn.futures, drawn.futures.rollouts.weights
         if len(evidence.sketches) > 1:
             masses = _masses(drawn.shares, evidence.weights)[drawn.reading, drawn.account]
@@ -69,11 +84,14 @@ class DefaultForecaster:
         elapsed_s = np.maximum(futures.rollouts.elapsed_s + evidence.later_s[drawn.account], 0)
         done = weights @ futures.done
         left_s, stretch = self._process.follow(futures, elapsed_s)
-        return drawn.digest.forecast(left_s, elapsed_s, weights, done, stretch)
+        forecast = drawn.digest.forecast(left_s, elapsed_s, weights, done, stretch)
+        if not self.tasks:
+            return forecast
+        shares = np.array(told) if told else drawn.task_shares
+        return replace(forecast, tasks=self.tasks, task_probabilities=shares)
 
-    @cached_property
-    def _corrector(self) -> Corrector:
-        return Corrector(self.weights, self._process.norms)
+    def _corrector_for(self, levels: tuple[int, ...]) -> Corrector:
+        return Corrector(self.weights, self._process.norms, _shares_of(levels))
 
     @cached_property
     def _precedents(self) -> Precedents:
@@ -84,6 +102,7 @@ class DefaultForecaster:
         sketches: tuple[Sketch, ...],
         slack_s: float,
         stated: frozenset[str],
+        levels: tuple[int, ...],
         sampling: Sampling,
         seed: int,
     ) -> _Drawn:
@@ -99,25 +118,29 @@ class DefaultForecaster:
         else:
             weights = np.array([sketch.weight for sketch in sketches])
             weights /= weights.sum()
-            shares = self._shares(runs, certain)
+            shares = self._shares(runs, certain, _shares_of(levels))
             planned = _masses(shares, weights).ravel()
             places = (np.arange(sampling.rollouts) + 0.5) * (planned.sum() / sampling.rollouts)
             groups = np.searchsorted(planned.cumsum(), places)
             reading, account = np.divmod(groups, len(runs))
-            presents = self._presents(runs, certain, weights, reading, account, seed)
+            presents = self._presents(runs, certain, weights, reading, account, levels, seed)
 
         stated_done = np.array([vocabulary.index(a) for a in stated if a not in RESERVED], int)
+        task_shares: Floats = np.ones(1)
+        if len(self.tasks) > 1:
+            task_shares = self._process.draw_tasks(presents, stated_done, _shares_of(levels), seed)
         futures = self._process.roll(presents, stated_done, sampling.horizon_s, slack_s, seed)
         digest = Digest(futures.rollouts, vocabulary, sampling)
-        return _Drawn(futures, digest, shares, reading, account, planned[groups])
+        return _Drawn(futures, digest, shares, reading, account, planned[groups], task_shares)
 
-    def _shares(self, runs: Sequence[Run], certain: Sequence[Bools]) -> Floats:
+    def _shares(self, runs: Sequence[Run], certain: Sequence[Bools], told: Floats | None) -> Floats:
         if all(facts.all() for facts in certain):
             return _AS_TOLD
-        kind = "lone" if len(runs) == 1 else "belief"
+        kind = "lone" if told is None or told.max() < _TOLD else "told"
+        kind = kind if len(runs) == 1 else "belief"
         shares: Floats = self.weights[f"{kind}_shares"].astype(float)
         if shares[LOOSE:].any() and not (
-            self._precedents.reach(runs[0].duration_s)
+            self._precedents.reach(runs[0].duration_s, told)
             # A precedent could gainsay a fact, and cannot explain an account that names no step.
             and not any(facts.any() for facts in certain)
             and all((run.activities < len(self.vocabulary.own)).any() for run in runs)
@@ -132,17 +155,25 @@ class DefaultForecaster:
         weights: Floats,
         reading: Ints,
         account: Ints,
+        levels: tuple[int, ...],
         seed: int,
     ) -> Presents:
         """Return one for each rollout, given its reading, in rising order, and its account."""
         corrected, recalled = np.searchsorted(reading, (CORRECTED, LOOSE))
         presents = [Presents.of(runs, self._process.norms).take(account[:corrected])]
         if corrected < recalled:
-            presents.append(self._corrector.draw(runs, certain, account[corrected:recalled], seed))
+            corrector = self._corrector(levels)
+            presents.append(corrector.draw(runs, certain, account[corrected:recalled], seed))
         if recalled < len(reading):
-            time_s, trust = runs[0].duration_s, _TRUST[reading[recalled:]]
-            presents.append(self._precedents.draw(runs, weights, time_s, trust, seed))
+            trust = _TRUST[reading[recalled:]]
+            presents.append(self._precedents.draw(runs, weights, _shares_of(levels), trust, seed))
         return Presents.stack(presents)
+
+
+def _shares_of(levels: tuple[int, ...]) -> Floats | None:
+    """Return the tasks' rounded probabilities, or None if they are not stated."""
+    squares = np.square(levels, dtype=float)
+    return squares / squares.sum() if len(levels) > 1 else None
 
 
 def _masses(shares: Floats, weights: Floats) -> Floats:

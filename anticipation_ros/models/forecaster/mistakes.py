@@ -26,14 +26,33 @@ def moments(run: Run, until_s: float) -> Ints:
     return run.activities[np.searchsorted(run.lengths_s.cumsum()[:-1], _MOMENTS * until_s)]
 
 
+def bigrams(activities: Ints, sizes: Ints, run_weights: Floats, count: int) -> Floats:
+    """Return (A + 1, A): the chance of each activity after each, and at the start, in some runs."""
+    before = np.roll(activities, 1)
+    before[sizes.cumsum() - sizes] = count
+    follows = np.zeros((count + 1, count))
+    np.add.at(follows, (before, activities), np.repeat(run_weights, sizes))
+    usual = (follows.sum(axis=0) + 0.1) / (follows.sum() + 0.1 * count)
+    return ((follows + 2 * usual) / (follows.sum(1, keepdims=True) + 2)).astype(np.float32)
+
+
+def _run_weights(weights: Weights, told: Floats | None) -> Floats:
+    """How much each kept run counts, given the tasks' probabilities."""
+    tasks = weights["run_tasks"]
+    return np.ones(len(tasks)) if told is None else (told / told.max())[tasks] + 1e-6
+
+
 class Corrector:
     """Relabels an account's spans, by drawing paths through a hidden Markov model of the task."""
 
-    def __init__(self, weights: Weights, norms: Norms) -> None:
-        count = len(norms.log_s)
+    def __init__(self, weights: Weights, norms: Norms, told: Floats | None) -> None:
+        count, follows = len(norms.log_s), weights["follows"]
+        if told is not None:
+            runs = weights["run_activities"], weights["run_sizes"]
+            follows = bigrams(*runs, _run_weights(weights, told), count)
         self._norms, self._named = norms, weights["confusion"].T
         # (A + 1, A): the chance of each true activity after each, and at the start.
-        self._follows = (1 - _FALSE_CHANGE) * weights["follows"]
+        self._follows = (1 - _FALSE_CHANGE) * follows
         self._follows += _FALSE_CHANGE * np.eye(count + 1, count, dtype=np.float32)
         self._never_seen = ~weights["seen"]
         self._never_seen[-1] = True  # `unknown` names no activity, so it names no wrong one.
@@ -82,6 +101,7 @@ class Precedents:
     """
 
     def __init__(self, weights: Weights, norms: Norms) -> None:
+        self._weights = weights
         self._log_confusion = np.log(weights["confusion"])
         self._activities, sizes = weights["run_activities"], weights["run_sizes"]
         lengths_s = weights["run_lengths_s"].astype(float)
@@ -94,14 +114,15 @@ class Precedents:
             np.add.reduceat(lengths_s, firsts),
         )
 
-    def reach(self, time_s: float) -> bool:
+    def reach(self, time_s: float, told: Floats | None) -> bool:
         """Whether enough runs lasted that long to say anything."""
-        return bool((self._durations_s > time_s).sum() >= 5)
+        return bool(_run_weights(self._weights, told) @ (self._durations_s > time_s) >= 5)
 
     def draw(
-        self, runs: Sequence[Run], weights: Floats, time_s: float, trust: Floats, seed: int
+        self, runs: Sequence[Run], weights: Floats, told: Floats | None, trust: Floats, seed: int
     ) -> Presents:
         """Return a present for each entry of `trust`: as how many looks an account counts."""
+        time_s = runs[0].duration_s
         explained = [
             weight * self._log_confusion[:, moments(run, run.duration_s)].T
             for run, weight in zip(runs, weights, strict=True)
@@ -118,9 +139,9 @@ class Precedents:
         uniform = numbers(seed, MAX_SEGMENTS, len(trust))[0]
         # In order of the activity under way, so that a small change of weights moves few draws far.
         order = activities[:, -1].astype(np.int16).argsort(kind="stable")
-        chosen = np.zeros(len(trust), int)
+        chosen, priors = np.zeros(len(trust), int), _run_weights(self._weights, told)[run[order]]
         for level in np.unique(trust):
-            masses = np.exp(level * (scores[order] - scores.max())).cumsum()
+            masses = (priors * np.exp(level * (scores[order] - scores.max()))).cumsum()
             chosen[trust == level] = order[
                 np.searchsorted(masses, uniform[trust == level] * masses[-1])
             ]

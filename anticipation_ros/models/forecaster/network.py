@@ -1,7 +1,7 @@
 """The default forecaster's network: what comes next, and for how long.
 
 It is written once, to be trained under torch and run under NumPy.
-N is the number of pasts, A of activities and H of hidden units.
+N is the number of pasts, A of activities, T of tasks and H of hidden units.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ Weights = Mapping[str, Array]
 HIDDEN = 64
 
 
-def shapes(activities: int) -> dict[str, tuple[int, ...]]:
+def shapes(activities: int, tasks: int) -> dict[str, tuple[int, ...]]:
     labels, outputs = activities + 1, 3 * COMPONENTS
     return {
         "features": (2 * activities + SCALARS, 2 * HIDDEN),
@@ -37,7 +37,16 @@ def shapes(activities: int) -> dict[str, tuple[int, ...]]:
         "length_scalars": (SCALARS, outputs),
         "length_bias": (activities, outputs),
         "length_shared": (outputs,),
-    }
+    } | (
+        {
+            "task": (tasks, 2 * HIDDEN),
+            "next_in_task": (tasks, labels),
+            "task_of_done": (activities, tasks),
+            "task_of_current": (labels, tasks),
+        }
+        if tasks > 1
+        else {}
+    )
 
 
 def folded(learnt: Weights) -> dict[str, Array]:
@@ -46,6 +55,8 @@ def folded(learnt: Weights) -> dict[str, Array]:
     weights["next_after"] = weights["next_after"] + weights.pop("next_bias")
     weights["again"] = (weights["again"] + weights.pop("again_shared")).reshape(-1)
     weights["length_bias"] = weights["length_bias"] + weights.pop("length_shared")
+    if "task" in weights:
+        weights["next_in_task"] = weights["next_in_task"] + weights.pop("off_task")
     return weights
 
 
@@ -64,6 +75,8 @@ def encode(weights: Weights, features: Array, labels: Array, do: Operations = NU
     code = features @ weights["features"]
     code += do.rows(weights["last"], labels[:, 1])
     code += do.rows(weights["before"], labels[:, 2])
+    if "task" in weights:
+        code += do.rows(weights["task"], labels[:, 3])
     return code
 
 
@@ -77,7 +90,14 @@ def next_logits(
     logits += features[:, 2 * count, None] * weights["next_paused"]
     again = features[:, : 2 * count] * weights["again"]  # What is done bears on doing it again.
     logits[:, :count] += again[:, :count] + again[:, count:]
+    if "task" in weights:
+        logits += do.rows(weights["next_in_task"], labels[:, 3])
     return logits
+
+
+def task_logits(weights: Weights, done: Array, current: Array, do: Operations = NUMPY) -> Array:
+    """Return (N, T), given (N, A) flags of the steps done and the (N,) activities under way."""
+    return done @ weights["task_of_done"] + do.rows(weights["task_of_current"], current)
 
 
 def length_outputs(

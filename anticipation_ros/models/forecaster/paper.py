@@ -32,6 +32,8 @@ class State(NamedTuple):
 
 
 class PaperForecaster:
+    tasks: tuple[str, ...] = ()
+
     def __init__(self, vocabulary: Vocabulary, networks: Networks) -> None:
         self.vocabulary, self.count = vocabulary, len(vocabulary)
         self._networks = networks.eval().requires_grad_(False)
@@ -48,6 +50,9 @@ class PaperForecaster:
     def store(self) -> Stored:
         weights = {name: w.cpu().numpy() for name, w in self._networks.state_dict().items()}
         return Stored("paper", {"activities": self.vocabulary.own}, weights)
+
+    def course(self) -> None:
+        """Its networks never end a task, so the belief cannot move under them."""
 
     def forecast(self, history: History, sampling: Sampling, seed: int) -> Forecast:
         sampling.check_grid(self.count)

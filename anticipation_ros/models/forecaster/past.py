@@ -39,7 +39,7 @@ class Pasts(NamedTuple):
     """
 
     spent: Floats  # (N, A): the time spent in each step, in units of its usual length
-    labels: Ints  # (N, 3): the last segment, the last step, and the step before that
+    labels: Ints  # (N, 4): the last segment, the last step, the step before that, the task
     totals: Floats  # (N, 3): the last step's slowness, the sum of all steps' slowness, their count
 
     @classmethod
@@ -53,7 +53,7 @@ class Pasts(NamedTuple):
         before, last = [count, count, *steps[-2:]][-2:]
         return cls(
             np.bincount(steps, usual, count).astype(np.float32)[None],
-            np.array([[activities[-1] if len(activities) else count, last, before]]),
+            np.array([[activities[-1] if len(activities) else count, last, before, 0]]),
             np.array([[slowness[-1] if len(steps) else 0, slowness.sum(), len(steps)]], np.float32),
         )
 

@@ -8,13 +8,14 @@ import numpy as np
 
 from anticipation_ros.core.arrays import Bools, Floats, Ints
 from anticipation_ros.models.forecaster import network
-from anticipation_ros.models.forecaster.draws import MAX_SEGMENTS, numbers, pick
+from anticipation_ros.models.forecaster.draws import MAX_SEGMENTS, TASK_ROW, numbers, pick
 from anticipation_ros.models.forecaster.lengths import Distribution, Mixture
 from anticipation_ros.models.forecaster.past import Norms, Pasts, Presents
 from anticipation_ros.models.forecaster.rollouts import Column, Rollouts, tabled
 
 LAST_RESORT = -45.0  # A logit that is drawn only if nothing else is possible.
 _MOST_LOGIT = 60.0
+_FITTING_ROUNDS = 4
 _STATED_ODDS = 4.0  # What someone has done is likely to belong to this run of the task.
 _LEAST_LEFT_S = 1e-3  # The activity under way still is so in a grid's first row.
 
@@ -122,6 +123,30 @@ class Process:
         stretch = np.exp(self.weights["carry"][current] * np.maximum(now - then, 0))
         return np.maximum(length_s - elapsed_s, _LEAST_LEFT_S), stretch
 
+    def following(self, pasts: Pasts) -> Floats:
+        """Return (N, A + 1): the probability of each next activity, and of the end."""
+        masses = self._masses(pasts, *self._encode(pasts), None)
+        return np.asarray(masses / masses.sum(axis=1, keepdims=True))
+
+    def draw_tasks(
+        self, presents: Presents, stated: Ints, told: Floats | None, seed: int
+    ) -> Floats:
+        """Give each present a task that suits it, and return the tasks' shares.
+
+        With `told`, the shares are those, and each task goes to the presents that suit it best.
+        """
+        done = presents.pasts.spent > 0
+        done[:, stated] = True
+        logits = network.task_logits(self.weights, done.astype(np.float32), presents.current)
+        masses = np.exp(logits - logits.max(axis=1, keepdims=True)) + 1e-9
+        masses /= masses.sum(axis=1, keepdims=True)
+        if told is not None:
+            for _ in range(_FITTING_ROUNDS):  # Iterative proportional fitting.
+                masses *= told / (masses.mean(axis=0) + 1e-30)
+                masses /= masses.sum(axis=1, keepdims=True)
+        presents.pasts.labels[:, 3] = pick(masses, numbers(seed, TASK_ROW, len(masses))[0])
+        return np.asarray(masses.mean(axis=0))
+
     def _encode(self, pasts: Pasts) -> tuple[Floats, Floats]:
         features = pasts.features()
         return network.encode(self.weights, features, pasts.labels), features
@@ -146,7 +171,7 @@ class Process:
 
 def _let_resume(masses: Floats, pasts: Pasts, stated: Bools) -> None:
     """After `unknown`, the step before may go on: at even odds, if it was cut very short."""
-    shown, last, _ = pasts.labels.T
+    shown, last, *_ = pasts.labels.T
     over = pasts.spent.shape[1]
     rows = ((shown == over - 1) & (last != over) & ~stated[last]).nonzero()[0]
     masses[rows, last[rows]] += masses[rows].sum(axis=1) / (

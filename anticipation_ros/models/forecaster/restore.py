@@ -14,7 +14,7 @@ def restore(stored: Stored, device: str) -> Forecaster:
         raise InputError(f"this release knows no forecaster of the method {stored.method!r}")
     vocabulary = Vocabulary(stored.config["activities"])
     if stored.method == "default":
-        return DefaultForecaster(vocabulary, stored.weights)
+        return DefaultForecaster(vocabulary, stored.weights, tuple(stored.config["tasks"]))
     from anticipation_ros.models.forecaster.paper import PaperForecaster  # It brings in torch.
 
     device = resolve_device(device, gains_from_gpu=False)

@@ -23,10 +23,15 @@ class Run(NamedTuple):
     activities: Ints
     lengths_s: Floats
     finished: bool = False
+    task: int = 0
 
     @classmethod
     def of(
-        cls, segments: Sequence[Segment | Span], vocabulary: Vocabulary, finished: bool = False
+        cls,
+        segments: Sequence[Segment | Span],
+        vocabulary: Vocabulary,
+        finished: bool = False,
+        task: int = 0,
     ) -> Run:
         activities: list[int] = []
         lengths_s: list[float] = []
@@ -37,7 +42,7 @@ class Run(NamedTuple):
             else:
                 activities.append(activity)
                 lengths_s.append(segment.duration_s)
-        return cls(np.array(activities, int), np.array(lengths_s, float), finished)
+        return cls(np.array(activities, int), np.array(lengths_s, float), finished, task)
 
     @property
     def duration_s(self) -> float:
@@ -55,7 +60,13 @@ def distinct(recordings: Iterable[Recording]) -> list[Recording]:
     result = []
     for recording in recordings:
         lengths_s = np.array([segment.duration_s for segment in recording.activities])
-        alike = kept[(recording.group, *(segment.activity for segment in recording.activities))]
+        alike = kept[
+            (
+                recording.group,
+                recording.task,
+                *(segment.activity for segment in recording.activities),
+            )
+        ]
         if not any(abs(lengths_s - other).sum() < _SAME_RUN * other.sum() for other in alike):
             alike.append(lengths_s)
             result.append(recording)

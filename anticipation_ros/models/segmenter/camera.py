@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import inspect
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +19,8 @@ from anticipation_ros.core.observations import Image
 from anticipation_ros.core.parts import Source
 from anticipation_ros.models.common.devices import resolve_device
 from anticipation_ros.models.segmenter import handcrafted
-from anticipation_ros.models.segmenter.images import picture_of
+from anticipation_ros.models.segmenter.image_text import ImageText, is_image_text
+from anticipation_ros.models.segmenter.images import decode_image, picture_of
 from anticipation_ros.models.segmenter.readers import Block, Describe, Kept
 
 if TYPE_CHECKING:
@@ -28,17 +30,22 @@ BUILTIN = "builtin"  # The hand-crafted features alone.
 DEFAULT_BACKBONE = "microsoft/resnet-18"
 _MOTION_PERIOD_S = 0.2  # Motion is told per this time, whatever the camera's rate.
 _MOTION_MEMORY_S = 2.0
+# An embedding costs as much as a hundred frames do without, so it serves for several.
+_EMBEDDING_PERIOD_S, _STILL_PERIOD_S = 0.75, 10.0
 
 
 @dataclass(frozen=True)
 class ImageReader:
     source: ClassVar[Source] = "images"
     backbone: Backbone | None
+    image_text: ImageText | None = None  # In place of a backbone. Its embedding comes last.
 
     @classmethod
     def load(cls, name: str | None, device: str) -> ImageReader:
         if name == BUILTIN:
             return cls(None)
+        if name and is_image_text(name):
+            return cls(None, ImageText.load(name, device))
         # Only a pretrained backbone needs torch and transformers, which take seconds to import.
         from anticipation_ros.models.segmenter.backbone import Backbone
 
@@ -49,6 +56,8 @@ class ImageReader:
     def restore(
         cls, config: Mapping[str, Any], weights: Mapping[str, NDArray[Any]], device: str
     ) -> ImageReader:
+        if named := config.get("image_text"):
+            return cls(None, ImageText(named["name"], named["size"], device))
         if not config["backbone"]:
             return cls(None)
         from anticipation_ros.models.segmenter.backbone import Backbone
@@ -59,6 +68,8 @@ class ImageReader:
         return cls(backbone)
 
     def keep(self) -> Kept:
+        if named := self.image_text:
+            return {"backbone": None, "image_text": {"name": named.name, "size": named.size}}, {}
         if self.backbone is None:
             return {"backbone": None}, {}
         return {"backbone": self.backbone.config}, self.backbone.weights
@@ -70,22 +81,27 @@ class ImageReader:
         images = [Image.from_rgb(to_ns(0.1 * i), rgb // (i + 1)) for i, rgb in enumerate(noise)]
         describe = ImageReader(None).start()
         digest = hashlib.sha256(np.array([describe(image) for image in images]).tobytes())
+        if self.image_text:  # Its code, and not its output: that would take a second to get.
+            digest.update(inspect.getsource(ImageText).encode())
+            digest.update(repr((self.image_text.name, _EMBEDDING_PERIOD_S)).encode())
         return digest.hexdigest() + (self.backbone.digest() if self.backbone else "")
 
     @property
     def blocks(self) -> tuple[Block, ...]:
+        if self.image_text:
+            return (*handcrafted.BLOCKS, Block(2 * self.image_text.size, 64))
         if self.backbone is None:
             return handcrafted.BLOCKS
         size = handcrafted.CELLS * self.backbone.channels
         return (*handcrafted.BLOCKS, Block(size, 192, handcrafted.CELLS, tells_view=True))
 
     def start(self) -> Describe:
-        look = _Looker()
+        look = _Looker(self.image_text)
         return lambda image: self._with_grids([look(image, picture_of(image))])[0]
 
     def describe_all(self, frames: Iterable[tuple[Image, Pixels]]) -> Iterator[Floats]:
         """Describe images, given with their pictures, as `start` would, but in batches."""
-        look = _Looker()
+        look = _Looker(self.image_text)
         looks = (look(image, picture) for image, picture in frames)
         for batch in batched(looks, self.backbone.batch_size if self.backbone else 1):
             yield from self._with_grids(batch)
@@ -98,12 +114,21 @@ class ImageReader:
 
 
 class _Looker:
-    def __init__(self) -> None:
+    def __init__(self, image_text: ImageText | None) -> None:
         self._features = handcrafted.HandcraftedFeatures()
+        self._embed = image_text and image_text.start()
         self._stamp_ns: int | None = None
+        self._embedding, self._embedded_s, self._moved = np.zeros(0, np.float32), -np.inf, True
 
     def __call__(self, image: Image, picture: Pixels) -> tuple[Pixels, Floats]:
         elapsed_s = 0.0 if self._stamp_ns is None else to_s(image.stamp_ns - self._stamp_ns)
-        self._stamp_ns = image.stamp_ns
         periods = elapsed_s / _MOTION_PERIOD_S if 0 < elapsed_s <= _MOTION_MEMORY_S else None
-        return picture, self._features.describe(picture, periods)
+        described = self._features.describe(picture, periods)
+        self._stamp_ns, time_s = image.stamp_ns, to_s(image.stamp_ns)
+        self._moved |= not (periods and handcrafted.is_still(described))
+        waited_s = abs(time_s - self._embedded_s)
+        # Slow changes, such as of the light, show in no two neighbouring frames.
+        if self._embed and waited_s >= (_EMBEDDING_PERIOD_S if self._moved else _STILL_PERIOD_S):
+            self._embedding = self._embed(decode_image(image), time_s)
+            self._embedded_s, self._moved = time_s, False
+        return picture, np.concatenate([described, self._embedding])

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import accumulate, pairwise
+
 import cv2
 import numpy as np
 
@@ -25,9 +27,34 @@ BLOCKS = (
     Block(CELLS * 3, 32, weight=0.5, tells_view=True, least_spread=0.02),  # The layout.
     Block(CELLS, 24, weight=0.5, tells_view=True, least_spread=0.03),  # Edges.
     Block(_BANDS * _COLOURS, 48, weight=0.7),  # Colours, in three bands from top to bottom.
-    Block(_COLOURS, 32, weight=0.7),  # The colours of what moves.
-    Block(CELLS * 5, 96, weight=1.3),  # Motion: rightward, downward, leftward, upward and any.
+    Block(_COLOURS, 32, weight=0.7, tells_motion=True),  # The colours of what moves.
+    Block(CELLS * 5, 96, weight=1.3, tells_motion=True),  # Right, down, left, up and any.
 )
+EXPOSURE, LAYOUT, EDGES, COLOURS, MOVING_COLOURS, MOTION = (
+    slice(*ends) for ends in pairwise(accumulate((block.size for block in BLOCKS), initial=0))
+)
+_STILL = 0.0005  # The share of pixels that change.
+
+
+def is_still(descriptor: Floats) -> bool:
+    return float(np.square(descriptor[MOTION][4::5], dtype=float).mean()) < _STILL
+
+
+def vivid_share(colours: Floats) -> float:
+    """Of a descriptor's COLOURS, the share of pixels that are not grey."""
+    return float((colours.reshape(_BANDS, -1)[:, :-_GREYS].astype(float) ** (1 / 0.3)).sum())
+
+
+def red_for_blue(colours: Floats) -> Floats:
+    """Return a descriptor's COLOURS as they would be with red and blue swapped."""
+    bins = np.arange(_COLOURS)
+    hues = (2 * _HUES // 3 - 1 - np.arange(_HUES)) % _HUES
+    bins[:-_GREYS] = bins[:-_GREYS].reshape(_HUES, _SHADES)[hues].ravel()
+    return colours.reshape(_BANDS, -1)[:, bins].ravel()
+
+
+def upside_down(layout: Floats) -> Floats:
+    return layout.reshape(*GRID, 3)[::-1, ::-1].ravel()
 
 
 class HandcraftedFeatures:

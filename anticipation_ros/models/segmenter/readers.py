@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from anticipation_ros.core.arrays import Floats
 from anticipation_ros.core.errors import MismatchError
+from anticipation_ros.core.history import Span
 from anticipation_ros.core.observations import Features
 from anticipation_ros.core.parts import Source
 
@@ -17,6 +18,15 @@ from anticipation_ros.core.parts import Source
 # If it raises, it is as it was.
 Describe = Callable[[Any], Floats | None]
 Kept = tuple[dict[str, Any], dict[str, NDArray[Any]]]  # A piece's share of `Stored`.
+
+
+class Opinion(NamedTuple):
+    """What a taught recogniser makes of a frame. Arrays follow its activities."""
+
+    log_probabilities: Floats
+    log_likelihoods: Floats
+    likeness: float = 1.0  # To the taught frames of its likeliest activity, as a cosine.
+    path: tuple[Span, ...] = ()
 
 
 class Block(NamedTuple):
@@ -27,6 +37,7 @@ class Block(NamedTuple):
     cells: int = 1  # More than one: a grid of as many vectors, which are first shortened alike.
     mixed_units: bool = False  # Its numbers are each scaled by their own spread.
     tells_view: bool = False  # If it is unlike the training data, so is the whole frame.
+    tells_motion: bool = False  # It shows what the person does, whatever else is in view.
     least_spread: float = 0.0  # So much change is usual, however little the training data shows.
     weight: float = 1.0  # Its spread among a network's inputs.
 

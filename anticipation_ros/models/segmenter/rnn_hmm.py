@@ -15,12 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anticipation_ros.core.arrays import Floats, Ints
-from anticipation_ros.core.history import Account, Span
+from anticipation_ros.core.history import Span
 from anticipation_ros.core.vocabulary import UNKNOWN
 from anticipation_ros.models.segmenter.grammar import Grammar
 from anticipation_ros.models.segmenter.network import WindowGru, softmax
-from anticipation_ros.models.segmenter.past import Past
-from anticipation_ros.models.segmenter.readers import Kept
+from anticipation_ros.models.segmenter.paths import Past
+from anticipation_ros.models.segmenter.readers import Kept, Opinion
 
 STATE_S = 0.7
 WINDOW_S = 1.4
@@ -100,7 +100,7 @@ class Viterbi:
         self._pasts = np.full(len(self._state), Past(), dtype=object)
         self._window: deque[Floats] = deque(maxlen=window_frames(model.rate_hz))
 
-    def step(self, inputs: Floats, now_s: float, elapsed_s: float) -> tuple[int, Floats]:
+    def step(self, inputs: Floats, now_s: float, elapsed_s: float) -> Opinion:
         model = self._model
         # The HMM counts frames, so a frame stands in for those that were lost before it.
         steps = min(max(1, round(elapsed_s * model.rate_hz)), _MOST_STEPS)
@@ -112,12 +112,12 @@ class Viterbi:
             self._scores = scores - scores.max()
         best = np.full(len(model.activities), -np.inf)
         np.maximum.at(best, model.grammar.activity, np.maximum.reduceat(scores, self._first))
-        return int(self._activity[scores.argmax()]), softmax(best)
+        logs = np.log(softmax(best) + _LEAST_POSTERIOR)
+        # Live, the best path may end in any state.
+        return Opinion(logs, logs, path=self._path(int(scores.argmax()), now_s))
 
-    def accounts(self, now_s: float) -> tuple[Account, ...]:
-        """Live, the best path may end in any state."""
-        assert self._scores is not None
-        return (Account(1.0, self._path(int(self._scores.argmax()), now_s)),)
+    def new_view(self) -> None:
+        """The paper's model does not adapt."""
 
     def finished(self, now_s: float) -> tuple[Span, ...]:
         assert self._scores is not None

@@ -1,37 +1,47 @@
-"""What every segmenter does around its decoder: read, judge the view, and mind the gaps."""
+"""The segmenter: it reads a frame, judges the sensor, and says how well each activity fits."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
 from anticipation_ros.core.arrays import Floats
 from anticipation_ros.core.clock import to_s
-from anticipation_ros.core.history import Account, Span, joined
+from anticipation_ros.core.evidence import LONG_GAP_S, Evidence, Readout
 from anticipation_ros.core.observations import Features, Image
-from anticipation_ros.core.parts import Recognition, Source, Stored
+from anticipation_ros.core.parts import Source, Stored
 from anticipation_ros.core.scene import Scene, TrackFormat
-from anticipation_ros.core.vocabulary import UNKNOWN, Vocabulary
+from anticipation_ros.core.status import HEALTHY, Health, Reason, Status
+from anticipation_ros.core.vocabulary import Vocabulary
+from anticipation_ros.models.segmenter.image_text import ImageText
+from anticipation_ros.models.segmenter.names import Names, NamesSession
 from anticipation_ros.models.segmenter.projection import Projection
-from anticipation_ros.models.segmenter.readers import FeatureReader, Kept, Reader
+from anticipation_ros.models.segmenter.readers import FeatureReader, Kept, Opinion, Reader
+from anticipation_ros.models.segmenter.sensor import Familiarity, Repeats, Usual
 from anticipation_ros.models.segmenter.tracks import TrackReader
 
-LONG_GAP_S = 5.0  # Through a shorter gap the activity is taken to go on.
 SETTLING_S = 0.5  # The view must stay strange, or familiar, this long before the status follows.
+_LOOKS_PER_S = 2.0  # Frames repeat each other: a second of them counts as this many.
+_UNTAUGHT = np.log(1e-3)  # The log-probability of an activity that the network never saw.
+NOVELTY_BOUNDS = (-6.0, 2.0)  # Of the log-odds, a second, that nothing taught is under way.
+_FROZEN = {
+    "images": "every picture is the same, so the scene is still or frozen: has the camera hung?",
+    "features": "every vector is the same, so the scene is still or frozen: has the network hung?",
+}
 
 
 class Decoder(Protocol):
-    """One session's belief. Times are seconds from the session's first frame."""
+    """One session's memory. Times are seconds from the session's first frame."""
 
-    def step(self, inputs: Floats, now_s: float, elapsed_s: float) -> tuple[int, Floats]:
-        """Return the index of the activity to publish, and the probability of each."""
-
-    def accounts(self, now_s: float) -> tuple[Account, ...]: ...
+    def step(self, inputs: Floats, now_s: float, elapsed_s: float) -> Opinion: ...
 
     def skip(self, from_s: float, to_s: float) -> None:
         """Note that what happened between two times is unknown."""
+
+    def new_view(self) -> None:
+        """Note that the camera was nudged, or that something now stands in view."""
 
 
 class Recogniser(Protocol):
@@ -46,13 +56,40 @@ class Recogniser(Protocol):
     def keep(self) -> Kept: ...
 
 
+class Taught(NamedTuple):
+    projection: Projection
+    recogniser: Recogniser
+    usual: Usual
+
+
+class Calibration(NamedTuple):
+    """Fitted on held-out people, where there are any."""
+
+    network_weight: float = 1.0
+    belief_weight: float = 0.3
+    patience_s: float = 0.2
+    names_weight: float = 0.25
+    least_likeness: float = -2.0  # Below this, a frame speaks for something untaught.
+    likeness_spread: float = 0.1
+
+
+class Reading(NamedTuple):
+    """What the parts say of one frame, before any calibration."""
+
+    opinion: Opinion | None = None
+    by_name: Floats | None = None
+    health: Health = HEALTHY
+    blind: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class OnlineSegmenter:
     vocabulary: Vocabulary
     rate_hz: float
     reader: Reader
-    projection: Projection
-    recogniser: Recogniser
+    taught: Taught | None
+    names: Names | None
+    calibration: Calibration
 
     @property
     def source(self) -> Source:
@@ -66,15 +103,52 @@ class OnlineSegmenter:
     def track_format(self) -> TrackFormat | None:
         return self.reader.track_format if isinstance(self.reader, TrackReader) else None
 
+    @property
+    def image_text(self) -> ImageText | None:
+        return getattr(self.reader, "image_text", None)
+
+    @property
+    def readout(self) -> Readout:
+        return Readout(self.calibration.belief_weight, self.calibration.patience_s)
+
+    def pending(self, *, wait: bool) -> str:
+        return self.image_text.pending(wait=wait) if self.image_text else ""
+
     def start(self) -> Session:
         return Session(self)
 
+    def weigh(self, reading: Reading) -> Evidence:
+        opinion, by_name, health, blind = reading
+        if opinion is None and by_name is None:
+            return Evidence(health=health, blind=blind)
+        calibration, instant = self.calibration, None
+        rates = np.zeros(len(self.vocabulary))
+        if opinion and self.taught:
+            weight, activities = calibration.network_weight, self.taught.recogniser.activities
+            # Beside names, the network has no opinion of a step that it was not taught.
+            otherwise = _UNTAUGHT if by_name is None else -np.log(len(activities))
+            instant, likelihoods = np.full((2, len(rates)), otherwise)
+            columns = list(map(self.vocabulary.index, activities))
+            instant[columns], likelihoods[columns] = opinion[:2]
+            instant *= weight
+            rates += _LOOKS_PER_S * min(1.0, weight) * likelihoods
+            below = (calibration.least_likeness - opinion.likeness) / calibration.likeness_spread
+            least, most = NOVELTY_BOUNDS
+            novelty = min(max(below, least), most) if by_name is None else 0.0
+            rates[-1] = rates[:-1].max() + novelty
+        if by_name is not None:
+            rates += calibration.names_weight * by_name
+        return Evidence(rates, instant, health, path=opinion.path if opinion else ())
+
     def store(self) -> Stored:
-        pieces = {
-            "reader": self.reader.keep(),
-            "projection": ({}, self.projection.weights()),
-            "recogniser": self.recogniser.keep(),
-        }
+        pieces: dict[str, Kept] = {"reader": self.reader.keep()}
+        pieces["calibration"] = self.calibration._asdict(), {}
+        if self.taught:
+            projection, recogniser, usual = self.taught
+            pieces["projection"] = {}, {**projection.weights(), "usual": np.array(usual)}
+            pieces["recogniser"] = recogniser.keep()
+        if self.names:
+            pieces["names"] = {}, self.names._asdict()
         config = {
             "activities": list(self.vocabulary.own),
             "source": self.source,
@@ -86,82 +160,81 @@ class OnlineSegmenter:
             for name, (_, arrays) in pieces.items()
             for key, array in arrays.items()
         }
-        return Stored(self.recogniser.method, config, weights)
+        return Stored(self.taught.recogniser.method if self.taught else "default", config, weights)
 
 
 class Session:
     def __init__(self, segmenter: OnlineSegmenter) -> None:
-        vocabulary, recogniser = segmenter.vocabulary, segmenter.recogniser
-        self._segmenter = segmenter
-        self._describe = segmenter.reader.start()
-        self._decoder = recogniser.start()
-        self._columns = np.array([vocabulary.index(name) for name in recogniser.activities])
-        self._unknown = Recognition(UNKNOWN, np.zeros(len(vocabulary), np.float32), False)
-        self._unknown.probabilities[vocabulary.index(UNKNOWN)] = 1
-        self._unknown.probabilities.flags.writeable = False
-        self._recognition = self._unknown
+        self._segmenter, self._describe = segmenter, segmenter.reader.start()
+        self._repeats, self._usual = Repeats(), Usual()
+        self._names = segmenter.names and NamesSession(segmenter.names)
+        if taught := segmenter.taught:
+            self._decoder, self._usual = taught.recogniser.start(), taught.usual
+            self._familiarity = Familiarity(segmenter.source, taught.projection, taught.usual)
         self._start_ns: int | None = None
         self._now_s = 0.0
         self._decoded_s: float | None = None  # When the decoder last had a frame.
-        self._turned_s: float | None = None  # Since when the frames have belied the status.
+        self._strange = ""  # Why the view counts as strange.
+        self._turned_s: float | None = None  # Since when the frames have belied that.
+        self._nudged_s = -np.inf
 
-    def push(self, observation: Image | Features | Scene) -> Recognition:
-        return self.read(observation.stamp_ns, self._describe(observation))
+    def push(self, observation: Image | Features | Scene) -> Evidence:
+        return self._segmenter.weigh(self.read(observation.stamp_ns, self._describe(observation)))
 
-    def read(self, stamp_ns: int, descriptor: Floats | None) -> Recognition:
+    def read(self, stamp_ns: int, descriptor: Floats | None) -> Reading:
         """Take a frame that is already described, or None for one with nothing to see."""
-        if descriptor is None:
-            return self.step(stamp_ns, None)
-        inputs, strangeness = self._segmenter.projection(descriptor[None])
-        usual = (strangeness <= self._segmenter.projection.limits).all()
-        return self.step(stamp_ns, inputs[0] if usual else None)
-
-    def step(self, stamp_ns: int, inputs: Floats | None) -> Recognition:
-        """Take a frame that is already projected, or None for a strange one."""
-        first = self._start_ns is None
-        if self._start_ns is None:
-            self._start_ns = stamp_ns
+        segmenter, first = self._segmenter, self._start_ns is None
+        self._start_ns = stamp_ns if self._start_ns is None else self._start_ns
         before_s, self._now_s = self._now_s, max(self._now_s, to_s(stamp_ns - self._start_ns))
-        period_s = 1 / self._segmenter.rate_hz
+        period_s = 1 / segmenter.rate_hz
         afresh = first or self._now_s - before_s > max(LONG_GAP_S, 2.5 * period_s)
-        was_familiar = self._recognition.familiar and not afresh
-        if not self._settle(inputs is not None, afresh):
-            self._recognition = self._unknown
-        elif inputs is not None:
-            elapsed_s = self._now_s - (self._decoded_s or 0.0)
-            if not was_familiar:
-                elapsed_s = period_s
-                if not first:
-                    self._decoder.skip(self._decoded_s or 0.0, self._now_s)
-            self._decode(inputs, elapsed_s)
-        return self._recognition
+        elapsed_s = period_s if afresh else max(self._now_s - before_s, 1e-3)
+        if descriptor is not None and segmenter.source in _FROZEN:
+            repeated_s = self._repeats.seconds(descriptor, self._now_s)
+            if repeated_s > self._usual.frozen_s and not self._strange:
+                text = _FROZEN[segmenter.source]
+                return Reading(health=Health(Status.DEGRADED, Reason.FROZEN_INPUT, text))
 
-    def accounts(self) -> tuple[Account, ...]:
-        if self._start_ns is None:
-            return ()
-        if self._recognition.familiar:
-            return self._decoder.accounts(self._now_s)
-        if self._decoded_s is None:
-            return (Account(1.0, (Span(UNKNOWN, self._now_s),)),)
-        unknown = Span(UNKNOWN, self._now_s - self._decoded_s)
-        return tuple(
-            Account(weight, joined((*spans, unknown)))
-            for weight, spans in self._decoder.accounts(self._decoded_s)
-        )
+        opinion = self._taught(descriptor, elapsed_s, afresh) if segmenter.taught else None
+        if self._names and segmenter.image_text and descriptor is not None:
+            # Names need no familiar view. What is strange to the network only silences that.
+            from anticipation_ros.models.segmenter.handcrafted import is_still
 
-    def _settle(self, usual: bool, afresh: bool) -> bool:
-        """Return whether the view counts as familiar. With nothing to go by, the frame decides."""
-        if not afresh and usual != self._recognition.familiar:
-            if self._turned_s is None:
-                self._turned_s = self._now_s
+            self._strange = ""
+            if is_still(descriptor) and not afresh and elapsed_s <= 2:
+                return Reading()
+            embedding = descriptor[-2 * segmenter.image_text.size :]
+            return Reading(opinion, self._names.scores(embedding, elapsed_s))
+        if self._strange:
+            health = Health(Status.DEGRADED, Reason.UNFAMILIAR_INPUT, self._strange)
+            return Reading(health=health, blind=True)
+        return Reading(opinion)
+
+    def _taught(self, descriptor: Floats | None, elapsed_s: float, afresh: bool) -> Opinion | None:
+        assert self._segmenter.taught is not None
+        fault, now_s = "nobody is in view", self._now_s
+        if descriptor is not None:
+            inputs, strangeness = self._segmenter.taught.projection(descriptor[None])
+            fault = self._familiarity.fault(descriptor, strangeness[0], elapsed_s)
+        resumes = afresh or bool(self._strange)
+        self._settle(fault, afresh)
+        if fault or self._strange:
+            return None
+        if self._familiarity.nudged:
+            if now_s - self._nudged_s > 2 * LONG_GAP_S:
+                self._decoder.new_view()
+            self._nudged_s = now_s
+        if resumes and now_s:
+            self._decoder.skip(self._decoded_s or 0.0, now_s)
+        elif self._decoded_s is not None:
+            elapsed_s = max(now_s - self._decoded_s, elapsed_s)
+        self._decoded_s = now_s
+        return self._decoder.step(inputs[0], now_s, elapsed_s)
+
+    def _settle(self, fault: str, afresh: bool) -> None:
+        """With nothing to go by, the frame decides whether the view is strange."""
+        if not afresh and bool(fault) != bool(self._strange):
+            self._turned_s = self._now_s if self._turned_s is None else self._turned_s
             if self._now_s - self._turned_s < SETTLING_S:
-                return not usual
-        self._turned_s = None
-        return usual
-
-    def _decode(self, inputs: Floats, elapsed_s: float) -> None:
-        index, shares = self._decoder.step(inputs, self._now_s, elapsed_s)
-        probabilities = np.zeros(len(self._unknown.probabilities), np.float32)
-        probabilities[self._columns] = shares
-        activity = self._segmenter.recogniser.activities[index]
-        self._recognition, self._decoded_s = Recognition(activity, probabilities, True), self._now_s
+                return
+        self._strange, self._turned_s = fault, None

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.history import History
+from anticipation_ros.core.limits import MAX_NAME_LENGTH, MAX_TASKS
 from anticipation_ros.core.parts import Forecaster
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.vocabulary import Vocabulary
 from anticipation_ros.models.common.devices import resolve_device
-from anticipation_ros.models.common.folds import folds
+from anticipation_ros.models.common.folds import FOLDS, folds
 from anticipation_ros.models.common.job import Fitted, Options
 from anticipation_ros.models.common.progress import progress
 from anticipation_ros.models.forecaster.forecaster import DefaultForecaster
-from anticipation_ros.models.forecaster.network import Weights
 from anticipation_ros.models.forecaster.paper import PaperForecaster
 from anticipation_ros.models.forecaster.runs import Run, distinct
 from anticipation_ros.models.forecaster.training import mistakes
@@ -22,32 +23,81 @@ from anticipation_ros.models.forecaster.training.paper import fit_networks
 from anticipation_ros.models.forecaster.training.process import calibrate, calibrated, fit_process
 from anticipation_ros.models.forecaster.training.scores import Scorer, spaced, true_trials, verdict
 
-_FOLDS = 4
 _TRIALS = 120  # Of each kind, in each fold.
 _TRIALS_A_RECORDING = 20
+_OTHER = "other"  # The task of the runs that name none, where some do.
+
+
+class Draft(NamedTuple):
+    """A forecaster that has not yet met its recogniser's mistakes."""
+
+    forecaster: DefaultForecaster
+    kept: Sequence[Recording]
+    held: Sequence[Recording]
+
+
+def draft_forecasters(recordings: Sequence[Recording], seed: int) -> list[Draft]:
+    """Return one for each fold, and last the one that is trained on everything."""
+    recordings, vocabulary = _labelled(recordings)
+    named = sorted({r.task for r in recordings} - {""})
+    tasks = tuple(dict.fromkeys(named + [_OTHER for r in recordings if named and not r.task]))
+    if len(tasks) > MAX_TASKS or any(len(task) > MAX_NAME_LENGTH for task in tasks):
+        raise InputError(
+            f"there are {len(tasks)} tasks, and the limit is {MAX_TASKS}, "
+            f"of up to {MAX_NAME_LENGTH} characters each"
+        )
+    count, pairs = len(vocabulary), [*folds(recordings, FOLDS, seed), (recordings, [])]
+    runs = [_runs(distinct(kept), vocabulary, tasks) for kept, _ in pairs]
+    networks = [
+        fit_process(r, count, len(tasks), seed) for r in progress(runs, "training the forecaster")
+    ]
+    held_runs = [_runs(distinct(held), vocabulary, tasks) for _, held in pairs[:-1]]
+    calibration = calibrate(list(zip(networks, runs, held_runs, strict=False)))
+    drafts = []
+    for pair, their_runs, network in zip(pairs, runs, networks, strict=True):
+        weights = {
+            **network,
+            **calibrated(their_runs, count, calibration),
+            **mistakes.fit_mistakes(their_runs, vocabulary),
+            **{f"{kind}_shares": shares for kind, shares in mistakes.USUAL_SHARES.items()},
+        }
+        drafts.append(Draft(DefaultForecaster(vocabulary, weights, tasks), *pair))
+    return drafts
 
 
 def fit_forecaster(
     recordings: Sequence[Recording],
     options: Options,
     recogniser: Mapping[str, Sequence[History]] | None = None,
+    drafts: Sequence[Draft] = (),
 ) -> Fitted[Forecaster]:
     """`recogniser` holds a segmenter's beliefs about recordings that it had not seen, by name."""
-    recordings = [recording for recording in recordings if recording.activities]
-    vocabulary = Vocabulary(sorted({s.activity for r in recordings for s in r.activities}))
-    if not vocabulary.own:
-        raise InputError("no recording has an activity other than idle and unknown")
+    recordings, vocabulary = _labelled(recordings)
     scorer = Scorer(recordings, vocabulary, options.seed)
     forecaster: Forecaster
     if options.method == "paper":
         forecaster, scores = _fit_paper(recordings, vocabulary, scorer, options)
     else:
-        forecaster, scores = _fit_default(recordings, vocabulary, scorer, options, recogniser or {})
+        drafts = drafts or draft_forecasters(recordings, options.seed)
+        forecaster, scores = _finish(drafts, scorer, recogniser or {})
     return Fitted(forecaster, scores, verdict(scores, recordings))
 
 
-def _runs(recordings: Sequence[Recording], vocabulary: Vocabulary) -> list[Run]:
-    return [Run.of(r.activities, vocabulary, r.finished) for r in recordings]
+def _labelled(recordings: Sequence[Recording]) -> tuple[list[Recording], Vocabulary]:
+    recordings = [recording for recording in recordings if recording.activities]
+    vocabulary = Vocabulary(sorted({s.activity for r in recordings for s in r.activities}))
+    if not vocabulary.own:
+        raise InputError("no recording has an activity other than idle and unknown")
+    return recordings, vocabulary
+
+
+def _runs(
+    recordings: Sequence[Recording], vocabulary: Vocabulary, tasks: Sequence[str] = ()
+) -> list[Run]:
+    return [
+        Run.of(r.activities, vocabulary, r.finished, tasks.index(r.task or _OTHER) if tasks else 0)
+        for r in recordings
+    ]
 
 
 def _scores(
@@ -70,50 +120,25 @@ def _fit_paper(
         return PaperForecaster(vocabulary, networks)
 
     # One fold only: these networks are slow to train, and the paper calibrates nothing.
-    held_out = [(fit(kept), held) for kept, held in folds(recordings, _FOLDS, options.seed)[:1]]
+    held_out = [(fit(kept), held) for kept, held in folds(recordings, FOLDS, options.seed)[:1]]
     return fit(recordings), _scores(scorer, held_out)
 
 
-def _fit_default(
-    recordings: Sequence[Recording],
-    vocabulary: Vocabulary,
-    scorer: Scorer,
-    options: Options,
-    recogniser: Mapping[str, Sequence[History]],
+def _finish(
+    drafts: Sequence[Draft], scorer: Scorer, recogniser: Mapping[str, Sequence[History]]
 ) -> tuple[DefaultForecaster, dict[str, float]]:
-    count, pairs = len(vocabulary), folds(recordings, _FOLDS, options.seed)
-    sets = [*(kept for kept, _ in pairs), recordings]  # The last trains the one that is kept.
-    runs = [_runs(distinct(some), vocabulary) for some in sets]
-    networks = [
-        fit_process(r, count, options.seed) for r in progress(runs, "training the forecaster")
-    ]
-    held_runs = [_runs(distinct(held), vocabulary) for _, held in pairs]
-    calibration = calibrate(list(zip(networks, runs, held_runs, strict=False)))
-
-    weights: list[Weights] = []
-    for some, their_runs, network in zip(sets, runs, networks, strict=True):
-        told = mistakes.Recognised.of(some, recogniser, vocabulary)
-        weights.append(
-            {
-                **network,
-                **calibrated(their_runs, count, calibration),
-                **mistakes.fit_mistakes(their_runs, told.guesses + told.beliefs, vocabulary),
-                "lone_shares": mistakes.LONE_SHARES,
-                "belief_shares": mistakes.BELIEF_SHARES,
-            }
-        )
-    held_out = [
-        (DefaultForecaster(vocabulary, theirs), held)
-        for theirs, (_, held) in zip(weights, pairs, strict=False)
-    ]
-    scores, final = _scores(scorer, held_out), dict(weights[-1])
+    vocabulary, tasks = drafts[-1].forecaster.vocabulary, drafts[-1].forecaster.tasks
+    held_out = []
+    for forecaster, kept, held in drafts:
+        heard = mistakes.Recognised.of(kept, recogniser, vocabulary)
+        confusion = mistakes.confusion(heard.guesses + heard.beliefs, vocabulary)
+        weights = {**forecaster.weights, "confusion": confusion}
+        held_out.append((DefaultForecaster(vocabulary, weights, tasks), held))
+    final = dict(held_out.pop()[0].weights)
+    scores = _scores(scorer, held_out)
     recognised = [(f, mistakes.Recognised.of(held, recogniser, vocabulary)) for f, held in held_out]
-    for kind, trials in (
-        ("lone", [(f, spaced(told.lone, _TRIALS)) for f, told in recognised]),
-        ("belief", [(f, spaced(told.beliefs, _TRIALS)) for f, told in recognised]),
-    ):
-        final[f"{kind}_shares"], theirs = mistakes.fit_shares(
-            trials, scorer, final[f"{kind}_shares"]
-        )
+    for kind, usual in mistakes.USUAL_SHARES.items():
+        trials = [(f, spaced(heard.trials(kind, tasks), _TRIALS)) for f, heard in recognised]
+        final[f"{kind}_shares"], theirs = mistakes.fit_shares(trials, scorer, usual)
         scores.update({f"{kind}_{name}": score for name, score in theirs.items()})
-    return DefaultForecaster(vocabulary, final), scores
+    return DefaultForecaster(vocabulary, final, tasks), scores

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,15 +16,18 @@ from anticipation_ros.core.history import Account, History, Span
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.vocabulary import UNKNOWN, Vocabulary
 from anticipation_ros.models.forecaster.forecaster import READINGS, DefaultForecaster
-from anticipation_ros.models.forecaster.mistakes import moments
+from anticipation_ros.models.forecaster.mistakes import bigrams, moments
 from anticipation_ros.models.forecaster.runs import Run
 from anticipation_ros.models.forecaster.training.scores import Scorer, Trial
 
 # With nothing to learn from, a lone guess is taken to be right four times in five, and a belief to
 # state its own doubts.
 _USUAL_ACCURACY = 0.8
-LONE_SHARES = np.array([0.3, 0, 0.7, 0, 0])
-BELIEF_SHARES = np.array([1.0, 0, 0, 0, 0])
+USUAL_SHARES = {
+    "lone": np.array([0.3, 0, 0.7, 0, 0]),
+    "told": np.array([0.3, 0, 0.7, 0, 0]),
+    "belief": np.array([1.0, 0, 0, 0, 0]),
+}
 _PRIOR_TRIALS = 10  # The usual shares count as this many trials.
 _LEAST_SHARE = 0.04  # A reading costs time in every forecast.
 _PRIOR_LOOKS = 4.0  # An activity's confusions start from the mean ones, which count as this many.
@@ -57,7 +61,8 @@ class Recognised(NamedTuple):
                 guesses.append(Trial(recording, segments[-1].end_s, history))
             for told in recogniser.get(recording.name, ()):
                 if told.accounts and told.accounts[0].spans:
-                    history = History(tuple(Account(w, known(spans)) for w, spans in told.accounts))
+                    accounts = tuple(Account(w, known(spans)) for w, spans in told.accounts)
+                    history = replace(told, accounts=accounts)
                     beliefs.append(Trial(recording, to_s(told.stamp_ns), history))
         return cls(
             *(
@@ -66,36 +71,38 @@ class Recognised(NamedTuple):
             )
         )
 
-    @property
-    def lone(self) -> list[Trial]:
-        """The single guesses, or for want of any, each belief's best account."""
-        return self.guesses or [
+    def trials(self, kind: str, tasks: Sequence[str]) -> list[Trial]:
+        """For want of single guesses, each belief's best account is one."""
+        if kind == "belief":
+            return self.beliefs
+        lone = self.guesses or [
             trial._replace(history=History(trial.history.accounts[:1])) for trial in self.beliefs
         ]
+        if kind == "lone":
+            return lone
+        named = [trial for trial in lone if len(tasks) > 1 and trial.recording.task]
+        return [t._replace(history=t.history.told(t.recording.task)) for t in named]
 
 
-def fit_mistakes(
-    runs: Sequence[Run], trials: Sequence[Trial], vocabulary: Vocabulary
-) -> dict[str, NDArray[Any]]:
-    """Return the weights of `Corrector` and `Precedents`. No trial's time enters them."""
+def fit_mistakes(runs: Sequence[Run], vocabulary: Vocabulary) -> dict[str, NDArray[Any]]:
+    """Return the weights of `Corrector` and `Precedents`, for a recogniser not yet met."""
     count = len(vocabulary)
-    follows = np.zeros((count + 1, count))
-    for run in runs:
-        np.add.at(follows, (np.append(count, run.activities[:-1]), run.activities), 1)
-    usual = (follows.sum(axis=0) + 0.1) / (follows.sum() + 0.1 * count)
+    activities = np.concatenate([run.activities for run in runs])
+    sizes = np.array([len(run.activities) for run in runs])
     cells = count * sum(len(run.activities) for run in runs)
     kept = runs[:: max(-(-cells // _MOST_PRECEDENT_CELLS), -(-len(runs) // _MOST_PRECEDENTS))]
     return {
-        "confusion": _confusion(trials, vocabulary).astype(np.float32),
-        "follows": ((follows + 2 * usual) / (follows.sum(1, keepdims=True) + 2)).astype(np.float32),
-        "seen": follows.any(axis=0),
+        "confusion": confusion((), vocabulary),
+        "follows": bigrams(activities, sizes, np.ones(len(runs)), count),
+        "seen": np.bincount(activities, minlength=count) > 0,
+        "run_tasks": np.array([run.task for run in kept]),
         "run_activities": np.concatenate([run.activities for run in kept]),
         "run_lengths_s": np.concatenate([run.lengths_s for run in kept]).astype(np.float32),
         "run_sizes": np.array([len(run.activities) for run in kept]),
     }
 
 
-def _confusion(trials: Sequence[Trial], vocabulary: Vocabulary) -> Floats:
+def confusion(trials: Sequence[Trial], vocabulary: Vocabulary) -> Floats:
     count = len(vocabulary)
     looks = np.zeros((count, count))
     for recording, time_s, history in trials:
@@ -109,7 +116,7 @@ def _confusion(trials: Sequence[Trial], vocabulary: Vocabulary) -> Floats:
     named = (looks.sum(axis=0) + 0.5) / (looks.sum() + 0.5 * count)
     usual = accuracy * np.eye(count) + (1 - accuracy) * named
     result: Floats = (looks + _PRIOR_LOOKS * usual) / (looks.sum(1, keepdims=True) + _PRIOR_LOOKS)
-    return result
+    return result.astype(np.float32)
 
 
 def fit_shares(
@@ -123,7 +130,9 @@ def fit_shares(
     for forecaster, trials in held_out:
         pure = [
             DefaultForecaster(
-                forecaster.vocabulary, {**forecaster.weights, "lone_shares": s, "belief_shares": s}
+                forecaster.vocabulary,
+                {**forecaster.weights, **{f"{kind}_shares": s for kind in USUAL_SHARES}},
+                forecaster.tasks,
             )
             for s in np.eye(len(READINGS))
         ]

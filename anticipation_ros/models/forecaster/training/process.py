@@ -20,6 +20,7 @@ from anticipation_ros.models.forecaster.process import LAST_RESORT
 from anticipation_ros.models.forecaster.runs import Run
 
 _NEVER = -1e4
+_OFF_TASK = -3.0  # The logit of a step that only other tasks have.
 _USUAL_SPREAD = 0.45  # Of a length's logarithm, before any data: a factor of about 1.6.
 _LEAST_UPDATES, _MOST_UPDATES, _BATCH, _LEARNING_RATE, _DROPOUT = 300, 3000, 256, 0.02, 0.5
 _EXAMPLES = 24_000  # Runs are copied, with jittered lengths, up to this many segments.
@@ -41,6 +42,10 @@ _PRECISIONS = {
     "length_scalars": 20.0,
     "length_bias": 20.0,
     "length_shared": 1.0,
+    "task": 2.0,
+    "next_in_task": 0.4,
+    "task_of_done": 0.05,
+    "task_of_current": 0.05,
 }
 _TORCH = network.Operations(torch.relu, lambda table, rows: table.index_select(0, rows))
 
@@ -55,7 +60,7 @@ class Examples(NamedTuple):
     """One for each segment and each ending, with the past that led to it."""
 
     features: Tensor  # (N, 2A + SCALARS)
-    labels: Tensor  # (N, 3)
+    labels: Tensor  # (N, 4)
     following: Tensor  # (N,): the next activity, or A for the end
     log_s: Tensor  # (N,): its length
     cut_short: Tensor  # (N,): the recording stopped during it
@@ -69,12 +74,13 @@ class Examples(NamedTuple):
         cut_short = np.zeros(len(following), bool)
         cut_short[sizes.cumsum() - 1] = [run.whole < len(run.activities) for run in runs]
         pasts = Pasts.of_prefixes(following, lengths_s, sizes, norms)
+        pasts.labels[:, 3] = np.repeat([run.task for run in runs], sizes)
         log_s = np.log(np.maximum(lengths_s, LEAST_S), dtype=np.float32)
         arrays = pasts.features(), pasts.labels, following, log_s, cut_short
         return cls(*map(torch.from_numpy, arrays))
 
 
-def fit_process(runs: Sequence[Run], count: int, seed: int) -> dict[str, Floats]:
+def fit_process(runs: Sequence[Run], count: int, tasks: int, seed: int) -> dict[str, Floats]:
     """Return the weights of a `Process`, less those that `calibrated` adds."""
     rng, generator = np.random.default_rng(seed), torch.Generator().manual_seed(seed)
     norms, seen = _norms(runs, count)
@@ -89,9 +95,11 @@ def fit_process(runs: Sequence[Run], count: int, seed: int) -> dict[str, Floats]
     examples = Examples.of(jittered, norms)
 
     fixed = {"log_s": norms.log_s, "spread": norms.spread, "possible": _possible(runs, count)}
-    learnt = {name: w.requires_grad_() for name, w in _tensors(_initial(count, rng)).items()}
+    if tasks > 1:
+        fixed["off_task"] = _off_task(runs, count, tasks)
+    learnt = {name: w.requires_grad_() for name, w in _tensors(_initial(count, tasks, rng)).items()}
     evidence = max(size, _LEAST_EVIDENCE)
-    groups = [{"params": [learnt[n]], "weight_decay": p / evidence} for n, p in _PRECISIONS.items()]
+    groups = [{"params": [w], "weight_decay": _PRECISIONS[n] / evidence} for n, w in learnt.items()]
     optimiser = torch.optim.Adam(groups, fused=True)
 
     def with_dropout(hidden: Tensor) -> Tensor:
@@ -105,9 +113,10 @@ def fit_process(runs: Sequence[Run], count: int, seed: int) -> dict[str, Floats]
             group["lr"] = _LEARNING_RATE * min(1, 2 * (1 - update / updates))
         rows = torch.randint(len(examples.log_s), (min(_BATCH, 4 * size),), generator=generator)
         weights = network.folded({**learnt, **_tensors(fixed)})
-        which, how_long = losses(weights, Examples(*(c[rows] for c in examples)), do=training)
+        batch = Examples(*(column[rows] for column in examples))
+        which, how_long = losses(weights, batch, do=training)
         optimiser.zero_grad()
-        (which + how_long).mean().backward()
+        ((which + how_long).mean() + (_task_loss(weights, batch) if tasks > 1 else 0)).backward()
         optimiser.step()
     weights = network.folded({**learnt, **_tensors(fixed)})
     weights["carry"] = _carry(weights, examples)
@@ -141,6 +150,14 @@ def losses(
     return which, how_long * (batch.following != over)
 
 
+def _task_loss(weights: network.Weights, batch: Examples) -> Tensor:
+    """A run's end stands for the time before it began, when nothing is done."""
+    count = len(weights["log_s"])
+    done = batch.features[:, :count] * (batch.following != count)[:, None]
+    logits = network.task_logits(weights, done, batch.following, _TORCH)
+    return cross_entropy(logits, batch.labels[:, 3])
+
+
 def calibrate(
     trials: Sequence[tuple[network.Weights, Sequence[Run], Sequence[Run]]],
 ) -> Calibration:
@@ -150,7 +167,7 @@ def calibrate(
     totals = (np.log(factors / np.array(Calibration())[:, None]) / 0.2) ** 2 / 2
     for weights, kept, held in trials:
         examples = Examples.of(held, Norms(weights["log_s"], weights["spread"]))
-        _, last, before = examples.labels.numpy().T
+        _, last, before, _ = examples.labels.numpy().T
         familiar = _familiar(kept, len(weights["log_s"]))[before, last]
         tensors = _tensors(weights)
         for place, factor in enumerate(factors):
@@ -212,8 +229,8 @@ def _norms(runs: Sequence[Run], count: int) -> tuple[Norms, Ints]:
     return Norms(mean.astype(np.float32), np.maximum(spread, 0.02).astype(np.float32)), seen
 
 
-def _initial(count: int, rng: np.random.Generator) -> dict[str, Floats]:
-    shapes = network.shapes(count)
+def _initial(count: int, tasks: int, rng: np.random.Generator) -> dict[str, Floats]:
+    shapes = network.shapes(count, tasks)
     weights: dict[str, Floats] = {name: np.zeros(size, np.float32) for name, size in shapes.items()}
     for name in ("features", "last", "next", "length_of", "length"):
         weights[name] += rng.normal(0, 0.1, weights[name].shape).astype(np.float32)
@@ -229,6 +246,14 @@ def _possible(runs: Sequence[Run], count: int) -> Floats:
     if not any(run.finished for run in runs):
         possible[:, count] = _NEVER
     return possible.astype(np.float32)
+
+
+def _off_task(runs: Sequence[Run], count: int, tasks: int) -> Floats:
+    logits = np.zeros((tasks, count + 1), np.float32)
+    logits[[run.task for run in runs], : count - len(RESERVED)] = _OFF_TASK
+    for run in runs:
+        logits[run.task, run.activities] = 0
+    return logits
 
 
 def _familiar(runs: Sequence[Run], count: int) -> Bools:

@@ -14,9 +14,11 @@ from anticipation_ros.core.clock import NS_PER_S, Pace
 from anticipation_ros.core.errors import InputError, UnreadableError
 from anticipation_ros.core.parts import Source
 from anticipation_ros.core.recording import Recording
+from anticipation_ros.core.vocabulary import RESERVED
 from anticipation_ros.models.common.job import Cache, Options
 from anticipation_ros.models.common.track_format import common_format
 from anticipation_ros.models.segmenter.camera import ImageReader
+from anticipation_ros.models.segmenter.image_text import SIGLIP
 from anticipation_ros.models.segmenter.images import picture_of
 from anticipation_ros.models.segmenter.readers import FeatureReader, Reader
 from anticipation_ros.models.segmenter.tracks import TrackReader
@@ -36,6 +38,8 @@ def choose_source(recordings: Sequence[Recording], options: Options) -> Source:
     for source in _PREFERRED:
         if asked in (None, source) and any(r.stream(source) for r in recordings):
             return source
+    if asked == "images":  # The steps can be recognised by their names.
+        return "images"
     raise InputError(f"no labelled recording has {asked or 'images, features or tracks'}")
 
 
@@ -52,7 +56,11 @@ def choose_rate_hz(recordings: Sequence[Recording], source: Source) -> float:
 
 def choose_reader(recordings: Sequence[Recording], source: Source, options: Options) -> Reader:
     if source == "images":
-        return ImageReader.load(options.backbone, options.device)
+        steps = {s.activity for r in recordings for s in r.activities} - set(RESERVED)
+        filmed = {s.activity for r in recordings if r.images for s in r.activities}
+        typed = options.method != "paper" and not steps <= filmed
+        return ImageReader.load(options.backbone or (SIGLIP if typed else None), options.device)
+    recordings = [recording for recording in recordings if recording.stream(source)]
     if source == "features":
         sizes = [len(f.vector) for r in recordings for f in islice(_all(r, source), 3)]
         if not (size := max(sizes, key=sizes.count)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, repeat, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,15 @@ from anticipation_ros.models.common.job import Options
 from anticipation_ros.models.common.progress import progress
 from anticipation_ros.models.segmenter.projection import Basis, Projection
 from anticipation_ros.models.segmenter.readers import Block, Reader
+from anticipation_ros.models.segmenter.sensor import (
+    COLOURS,
+    FROZEN_S,
+    LASTING_S,
+    NUDGED,
+    Lasting,
+    Repeats,
+    Usual,
+)
 from anticipation_ros.models.segmenter.training.descriptors import Frames, described
 
 FOLDS = 3
@@ -41,6 +50,7 @@ class Example(NamedTuple):
     inputs: Floats  # (frames, components)
     labels: Ints  # (frames,), into the activities.
     usual: Bools  # (frames,): whether a segmenter that had not seen this person knows the view.
+    embeddings: Floats  # (frames, any): those of an image-text network, if there is one.
 
 
 class TrainingSet(NamedTuple):
@@ -48,6 +58,8 @@ class TrainingSet(NamedTuple):
     projection: Projection
     folds: list[tuple[list[Example], list[Example]]]  # Kept and held out. None for one recording.
     examples: list[Example]
+    usual: Usual
+    compared: Ints  # The inputs that tell one activity from any other, whatever is in view.
 
 
 def prepare(
@@ -69,18 +81,46 @@ def prepare(
         raise InputError(f"the {reader.source} show fewer than two labelled activities")
 
     pairs = folds(list(samples), FOLDS, options.seed)
-    projection, blind = _fit_projections(samples, pairs, reader.blocks, len(activities))
+    projection, blind, limits = _fit_projections(samples, pairs, reader.blocks, len(activities))
+    image_text, lasting, repeats_s = getattr(reader, "image_text", None), [], []
     examples, index_of = {}, {name: index for index, name in enumerate(activities)}
     for recording, load in loaders.items():
         stamps_ns, descriptors, labels = _labelled(recording, load())
         unseen, starts = blind.get(recording, projection), range(0, len(labels), _CHUNK)
         chunks = [descriptors[start : start + _CHUNK] for start in starts]
         inputs = np.concatenate([projection(chunk)[0] for chunk in chunks])
-        usual = np.concatenate([(unseen(c)[1] <= projection.limits).all(axis=1) for c in chunks])
+        strangeness = np.concatenate([unseen(chunk)[1] for chunk in chunks])
+        # Live, a view that is only nudged is let through.
+        usual = (
+            strangeness <= projection.limits * (NUDGED if reader.source == "images" else 1)
+        ).all(axis=1)
         indices = np.array([index_of[label] for label in labels])
-        examples[recording] = Example(recording, stamps_ns, inputs, indices, usual)
+        embeddings = descriptors[:, size - (2 * image_text.size if image_text else 0) :].copy()
+        examples[recording] = Example(recording, stamps_ns, inputs, indices, usual, embeddings)
+        if reader.source == "features":
+            means, repeats = Lasting(), Repeats()
+            rows = zip(descriptors, strangeness[:, 0].tolist(), repeat(1 / rate_hz))
+            lasting += list(starmap(means.step, rows))[
+                -max(1, len(labels) - int(LASTING_S * rate_hz)) :
+            ]
+            repeats_s.append(max(map(repeats.seconds, descriptors, stamps_ns / NS_PER_S)))
     split = [([examples[r] for r in kept], [examples[r] for r in held]) for kept, held in pairs]
-    return TrainingSet(activities, projection, split, list(examples.values()))
+    sizes = [basis.axes.shape[1] for basis in projection.bases]
+    moves = np.repeat([block.tells_motion for block in reader.blocks], sizes)
+    compared = np.flatnonzero(moves | ~moves.any())
+    if reader.source == "features":
+        ordinary = _usual_features(np.array(lasting), max(repeats_s), tested=bool(pairs))
+    else:
+        ordinary = Usual(colour_limit=limits[COLOURS] if reader.source == "images" else 0.0)
+    return TrainingSet(activities, projection, split, list(examples.values()), ordinary, compared)
+
+
+def _usual_features(lasting: Floats, repeated_s: float, *, tested: bool) -> Usual:
+    (least, _), (most, strangeness) = np.quantile(lasting, (1 - _USUAL, _USUAL), axis=0)
+    margin = _MARGIN if tested else _MARGIN**3
+    frozen_s = max(FROZEN_S, _MARGIN * repeated_s)
+    least = least / margin**2 if least > 1e-6 else 0.0  # Some features are zero at rest.
+    return Usual(0.0, margin * strangeness, least, margin**2 * most, frozen_s)
 
 
 def _labelled(recording: Recording, frames: Frames) -> tuple[Ints, Floats, list[str]]:
@@ -95,8 +135,8 @@ def _fit_projections(
     pairs: Sequence[tuple[list[Recording], list[Recording]]],
     blocks: Sequence[Block],
     activities: int,
-) -> tuple[Projection, dict[Recording, Projection]]:
-    """Return the projection, and for each recording one that was fitted without its person."""
+) -> tuple[Projection, dict[Recording, Projection], Floats]:
+    """Return the projection, one without each recording's person, and every block's limit."""
     edges = list(pairwise(accumulate((block.size for block in blocks), initial=0)))
 
     def fitted(recordings: Sequence[Recording]) -> Projection:
@@ -113,8 +153,8 @@ def _fit_projections(
     strangeness = np.concatenate([blind.get(r, whole)(s)[1] for r, s in samples.items()])
     margin = _MARGIN if pairs else _MARGIN**3  # One recording tells little of how others differ.
     limits = margin * np.maximum(np.quantile(strangeness, _USUAL, axis=0), 1)
-    limits[[not block.tells_view for block in blocks]] = np.inf
-    return Projection(whole.bases, limits), blind
+    of_view = np.where([block.tells_view for block in blocks], limits, np.inf)
+    return Projection(whole.bases, of_view), blind, limits
 
 
 def _fit_basis(sample: Floats, block: Block, activities: int) -> Basis:

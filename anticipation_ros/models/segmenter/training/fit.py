@@ -1,93 +1,119 @@
-"""Trains the segmenter, and scores it on people that it has not seen."""
+"""Trains the segmenter, and reads held-out recordings with copies that have not seen them."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from anticipation_ros.core.history import History
-from anticipation_ros.core.metrics.segmentation import Labelled, segmentation_scores
-from anticipation_ros.core.recording import Recording, groups_of
+from anticipation_ros.core.arrays import Floats, Ints
+from anticipation_ros.core.clock import NS_PER_S
+from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.vocabulary import Vocabulary
 from anticipation_ros.models.common.devices import resolve_device
-from anticipation_ros.models.common.job import Fitted, Options
-from anticipation_ros.models.common.progress import progress
-from anticipation_ros.models.segmenter.session import OnlineSegmenter
-from anticipation_ros.models.segmenter.training.default import Trial, fit_default
+from anticipation_ros.models.common.job import Options
+from anticipation_ros.models.segmenter.image_text import SIGLIP
+from anticipation_ros.models.segmenter.names import Names, NamesSession
+from anticipation_ros.models.segmenter.session import (
+    Calibration,
+    OnlineSegmenter,
+    Reading,
+    Recogniser,
+    Taught,
+)
+from anticipation_ros.models.segmenter.training.default import fit_default
 from anticipation_ros.models.segmenter.training.descriptors import (
+    MOST_RATE_HZ,
     choose_rate_hz,
     choose_reader,
     choose_source,
 )
-from anticipation_ros.models.segmenter.training.examples import prepare
+from anticipation_ros.models.segmenter.training.examples import Example, prepare
+from anticipation_ros.models.segmenter.training.names import fit_names, with_examples
 from anticipation_ros.models.segmenter.training.paper import fit_paper
 
-_CUTS = 40  # Of each held-out recording.
+_BY_NAME = Calibration(network_weight=0.0, belief_weight=1.0)
+_AS_DECODED = Calibration(belief_weight=0.0, patience_s=0.0)
 
 
-@dataclass(frozen=True)
-class FittedSegmenter(Fitted[OnlineSegmenter]):
-    # By recording: the accounts at some cuts, stamped from its time 0, of a segmenter blind to it.
-    held_out: Mapping[str, Sequence[History]]
+class Trial(NamedTuple):
+    """A held-out recording's labelled frames."""
+
+    recording: Recording
+    times_s: Floats
+    readings: list[Reading]
+    truth: Ints  # Places in the segmenter's vocabulary.
 
 
-def fit_segmenter(recordings: Sequence[Recording], options: Options) -> FittedSegmenter:
+class Draft(NamedTuple):
+    """A segmenter that is yet to be calibrated, on its trials."""
+
+    segmenter: OnlineSegmenter
+    trials: list[Trial]
+    about: str
+
+
+def draft_segmenter(recordings: Sequence[Recording], options: Options) -> Draft:
     labelled = [recording for recording in recordings if recording.activities]
     source = choose_source(labelled, options)
-    usable = [recording for recording in labelled if recording.stream(source)]
-    vocabulary = Vocabulary(sorted({s.activity for r in usable for s in r.activities}))
+    recorded = [recording for recording in labelled if recording.stream(source)]
+    reader = choose_reader(labelled, source, options)
+    image_text = getattr(reader, "image_text", None) if options.method != "paper" else None
+    if not (recorded or image_text):
+        raise InputError(f"no labelled recording has images, and only {SIGLIP} needs none")
+    known = labelled if image_text else recorded
+    vocabulary = Vocabulary(sorted({s.activity for r in known for s in r.activities}))
+    rate_hz = choose_rate_hz(recorded, source) if recorded else MOST_RATE_HZ
+    descriptions = {name: text for r in labelled for name, text in r.descriptions.items()}
+    names = image_text and fit_names(image_text, vocabulary, descriptions)
+    about = f"It reads {source} at {rate_hz:.3g} Hz" + " and knows the steps' names" * bool(names)
+    if not recorded:
+        if not (names and names.steps.any()):
+            raise InputError("fewer than two steps have words for a name: add a description column")
+        return Draft(OnlineSegmenter(vocabulary, rate_hz, reader, None, names, _BY_NAME), [], about)
+
+    data = prepare(recorded, reader, rate_hz, options)
+    if left_out := len(known) - len(data.examples):
+        about += f" ({left_out} of {len(known)} recordings have no frames under their labels)"
+    places = np.array([vocabulary.index(name) for name in data.activities])
+
+    def named(examples: Sequence[Example]) -> Names | None:
+        return names and with_examples(names, [(e.embeddings, places[e.labels]) for e in examples])
+
+    if names and not data.folds:  # Nothing could show how far to trust a network of one recording.
+        segmenter = OnlineSegmenter(
+            vocabulary, rate_hz, reader, None, named(data.examples), _BY_NAME
+        )
+        return Draft(segmenter, [], about)
     device = resolve_device(options.device, gains_from_gpu=False)
-    rate_hz = choose_rate_hz(usable, source)
-    reader = choose_reader(usable, source, options)
-    training_set = prepare(usable, reader, rate_hz, options)
     if options.method == "paper":
-        outcome = fit_paper(training_set, rate_hz, options.seed, device)
+        outcome, calibration = fit_paper(data, rate_hz, options.seed, device), _AS_DECODED
     else:
-        outcome = fit_default(training_set, source, rate_hz, options.seed, device)
+        outcome = fit_default(data, source, rate_hz, options, device)
+        calibration = _BY_NAME if names else Calibration()
+    trials = []
+    for (blind, held), (kept, _) in zip(outcome.held_out, data.folds, strict=False):
+        theirs = named(kept)
+        trials += [_trial(example, blind, theirs, places, rate_hz) for example in held]
+    taught = Taught(data.projection, outcome.recogniser, data.usual)
     segmenter = OnlineSegmenter(
-        vocabulary, rate_hz, reader, training_set.projection, outcome.recogniser
+        vocabulary, rate_hz, reader, taught, named(data.examples), calibration
     )
-
-    about = f"It reads {source} at {rate_hz:.3g} Hz"
-    if left_out := len(labelled) - len(training_set.examples):
-        about += f" ({left_out} of {len(labelled)} recordings have none under their labels)"
-    if not outcome.trials:
-        verdict = f"{about}, and is untested: one recording leaves nothing to hold out."
-        return FittedSegmenter(segmenter, {}, verdict, {})
-    results, held_out = [], {}
-    for trial in progress(outcome.trials, "scoring the segmenter"):
-        result, held_out[trial.example.recording.name] = _play(segmenter, trial)
-        results.append(result)
-    scores = segmentation_scores(results, vocabulary)
-    held = groups_of([trial.example.recording for trial in outcome.trials]).kind
-    return FittedSegmenter(
-        segmenter, scores, _verdict(about, held, scores, outcome.augmented), held_out
-    )
+    return Draft(segmenter, trials, about)
 
 
-def _play(segmenter: OnlineSegmenter, trial: Trial) -> tuple[Labelled, list[History]]:
-    example, vocabulary = trial.example, segmenter.vocabulary
-    session = replace(segmenter, recogniser=trial.recogniser).start()
-    cuts = set(np.linspace(0, len(example.labels) - 1, _CUTS + 1)[1:].astype(int).tolist())
-    said, histories = [], []
-    for index, stamp_ns in enumerate(example.stamps_ns.tolist()):
-        said.append(session.step(stamp_ns, example.inputs[index] if example.usual[index] else None))
-        if index in cuts:
-            histories.append(History(session.accounts(), stamp_ns=stamp_ns))
-    columns = np.array([vocabulary.index(name) for name in trial.recogniser.activities])
-    return Labelled.of(said, vocabulary, columns[example.labels], segmenter.rate_hz), histories
-
-
-def _verdict(about: str, held: str, scores: Mapping[str, float], augmented: bool) -> str:
-    accuracy, baseline = scores["accuracy"], scores["commonest_accuracy"]
-    verdict = (
-        f"{about}, and is right on {accuracy:.0%} of the frames of held-out {held}, "
-        f"where the commonest activity is right on {baseline:.0%}"
-    )
-    if augmented:
-        verdict += ". That is with noise added, as the features may have learnt these recordings"
-    if accuracy < max(0.5, baseline + 0.1):
-        verdict += ". Do not rely on it: record more, or label what the frames can tell apart"
-    return verdict + "."
+def _trial(
+    example: Example, recogniser: Recogniser, names: Names | None, places: Ints, rate_hz: float
+) -> Trial:
+    times_s = example.stamps_ns / NS_PER_S
+    decoder, by_name, readings = recogniser.start(), names and NamesSession(names), []
+    steps_s = np.diff(times_s, prepend=times_s[0] - 1 / rate_hz).tolist()
+    for row, (time_s, elapsed_s) in enumerate(zip(times_s.tolist(), steps_s, strict=True)):
+        opinion = (
+            decoder.step(example.inputs[row], time_s, elapsed_s) if example.usual[row] else None
+        )
+        scores = by_name.scores(example.embeddings[row], elapsed_s) if by_name else None
+        readings.append(Reading(opinion, scores, blind=not (opinion or by_name)))
+    return Trial(example.recording, times_s, readings, places[example.labels])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -14,7 +15,7 @@ from anticipation_ros.models.common.progress import progress
 from anticipation_ros.models.segmenter.grammar import Grammar, Transcript
 from anticipation_ros.models.segmenter.network import WindowGru
 from anticipation_ros.models.segmenter.rnn_hmm import STATE_S, Chains, RnnHmm, window_frames
-from anticipation_ros.models.segmenter.training.default import Outcome, Trial
+from anticipation_ros.models.segmenter.training.default import Outcome
 from anticipation_ros.models.segmenter.training.examples import Example, TrainingSet
 
 _HIDDEN = 64
@@ -25,12 +26,11 @@ _MOST_STATES = 200  # Of one activity.
 
 def fit_paper(training_set: TrainingSet, rate_hz: float, seed: int, device: str) -> Outcome:
     """Nothing is calibrated, so one fold is held out, only to be scored."""
-    trials = []
-    for kept, held in training_set.folds[:1]:
-        model = train_rnn_hmm(kept, training_set.activities, rate_hz, seed, device)
-        trials = [Trial(example, model) for example in held]
-    model = train_rnn_hmm(training_set.examples, training_set.activities, rate_hz, seed, device)
-    return Outcome(model, trials, augmented=False)
+    fit = partial(train_rnn_hmm, activities=training_set.activities, rate_hz=rate_hz, seed=seed)
+    return Outcome(
+        fit(training_set.examples, device=device),
+        [(fit(kept, device=device), held) for kept, held in training_set.folds[:1]],
+    )
 
 
 def transcripts(labels: Sequence[Ints]) -> list[Transcript]:

@@ -1,0 +1,85 @@
+"""A Markov chain of activities, with each one's mean length.
+
+It is the baseline that a forecaster must beat, and the course of a model with no default one.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from statistics import fmean
+from typing import ClassVar
+
+import numpy as np
+
+from anticipation_ros.core.arrays import Floats
+from anticipation_ros.core.course import Context, Tables
+from anticipation_ros.core.recording import Recording
+from anticipation_ros.core.vocabulary import Vocabulary
+
+EDGE = ""  # Before the first activity, and after the last.
+_USUAL_S, _SPREAD = 10.0, 0.7  # Of a length of which nothing is known.
+
+
+@dataclass(frozen=True)
+class MarkovChain:
+    """Its fields are plain JSON."""
+
+    tasks: ClassVar[tuple[str, ...]] = ()
+    activities: Sequence[str]
+    counts: Mapping[str, Mapping[str, float]]  # How often each activity was followed by each.
+    mean_s: Mapping[str, float]
+
+    @classmethod
+    def fit(cls, recordings: Iterable[Recording]) -> MarkovChain | None:
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        lengths_s = defaultdict(list)
+        for recording in (r for r in recordings if r.activities):
+            names = [
+                EDGE,
+                *(s.activity for s in recording.activities),
+                *[EDGE] * recording.finished,
+            ]
+            for one, other in pairwise(names):
+                counts[one][other] += 1
+            for segment in recording.activities:
+                lengths_s[segment.activity].append(segment.duration_s)
+        mean_s = {name: round(fmean(values), 3) for name, values in lengths_s.items()}
+        plain = {name: dict(row) for name, row in counts.items()}
+        return cls(sorted(mean_s), plain, mean_s) if mean_s else None
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.activities)
+
+    @cached_property
+    def order(self) -> Floats:
+        """(A + 1, A + 1), where A is the start and the end. A row with no count is even."""
+        places = {name: place for place, name in enumerate((*self.vocabulary, EDGE))}
+        counts = np.zeros((len(places), len(places)))
+        counts[:, : len(self.vocabulary.own)] = 1e-6
+        for one, row in self.counts.items():
+            counts[places[one], [places[other] for other in row]] = list(row.values())
+        np.fill_diagonal(counts, 0)
+        counts[:, -1] += 1e-12
+        return np.asarray(counts / counts.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def lengths_s(self) -> Floats:
+        usual_s = fmean(self.mean_s.values()) if self.mean_s else _USUAL_S
+        return np.array([max(self.mean_s.get(name, usual_s), 0.05) for name in self.vocabulary])
+
+    @cached_property
+    def tables(self) -> Tables:
+        count = len(self.vocabulary)
+        steps = np.arange(count) < len(self.vocabulary.own)
+        median_s = self.lengths_s * np.exp(-(_SPREAD**2) / 2)
+        return Tables(
+            np.ones(1), steps[None], median_s[None], np.full(count, _SPREAD), np.ones(count)
+        )
+
+    def following(self, contexts: Sequence[Context]) -> Floats:
+        return self.order[[context.last for context in contexts]]

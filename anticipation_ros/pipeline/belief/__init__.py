@@ -1,0 +1,1 @@
+"""One belief over the task, the step and the progress, which every input only re-weighs."""

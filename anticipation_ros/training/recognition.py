@@ -1,0 +1,178 @@
+"""Calibrates and scores a segmenter inside the belief, on people that neither part has seen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+
+import numpy as np
+
+from anticipation_ros.core.arrays import Floats
+from anticipation_ros.core.course import Course
+from anticipation_ros.core.history import History
+from anticipation_ros.core.metrics.segmentation import (
+    Labelled,
+    background_among,
+    edit_score,
+    segmentation_scores,
+)
+from anticipation_ros.core.recording import Recording, groups_of
+from anticipation_ros.models.common.calibration import least_log_loss
+from anticipation_ros.models.common.job import Fitted, Options
+from anticipation_ros.models.common.progress import progress
+from anticipation_ros.models.segmenter.session import NOVELTY_BOUNDS, Calibration, OnlineSegmenter
+from anticipation_ros.models.segmenter.training.fit import Draft, Trial
+from anticipation_ros.pipeline.belief.belief import Belief
+from anticipation_ros.pipeline.belief.readout import Label, logits, pooled
+from anticipation_ros.pipeline.belief.transitions import Transitions
+from anticipation_ros.pipeline.following import columns_of, follow, history_of, published
+
+_CUTS = 40  # Of each held-out recording.
+_FRAMES_TUNED = 12_000
+_PATIENCES_S = (0.1, 0.2, 0.35, 0.5)
+_EDIT_WORTH = 0.2  # A point of edit score, in points of accuracy.
+_PRIOR_FRAMES = 50.0
+# Of held-out frames, so many may be taken for something untaught: in all, and of those named well.
+_MOST_ALARMS, _MOST_LOST = 0.05, 0.01
+_ALARM = 6.0  # The log-odds at which the belief takes the way out.
+_TOO_GOOD = 0.85
+
+
+@dataclass(frozen=True)
+class FittedSegmenter(Fitted[OnlineSegmenter]):
+    # By recording: the belief at some cuts, stamped from its time 0, of parts blind to it.
+    held_out: Mapping[str, Sequence[History]]
+
+
+def finish_segmenter(
+    draft: Draft, course_without: Callable[[Recording], Course], options: Options
+) -> FittedSegmenter:
+    segmenter, trials, about = draft
+    if not trials:
+        cause = "one recording leaves nothing to hold out"
+        if not (segmenter.taught or (segmenter.names and segmenter.names.examples.any())):
+            cause = "record a run, and correct what `segment --out` makes of it"
+        return FittedSegmenter(segmenter, {}, f"{about}, and is untested: {cause}.", {})
+    courses = {id(course): course for course in (course_without(t.recording) for t in trials)}
+    tables = {key: Transitions(course) for key, course in courses.items()}
+    models = {t.recording: tables[id(course_without(t.recording))] for t in trials}
+    if options.method != "paper":
+        order = np.random.default_rng(options.seed).permutation(len(trials)).tolist()
+        before = accumulate((len(trials[n].truth) for n in order), initial=0)
+        tuned = [trials[n] for n, seen in zip(order, before, strict=False) if seen < _FRAMES_TUNED]
+        segmenter = _calibrated(segmenter, tuned, models)
+        if not segmenter.names:
+            segmenter = replace(segmenter, calibration=_with_novelty(segmenter, trials))
+
+    results, held_out = [], {}
+    for trial in progress(trials, "scoring the segmenter"):
+        model, said, histories = models[trial.recording], [], []
+        cuts = set(np.linspace(0, len(trial.truth) - 1, _CUTS + 1)[1:].astype(int).tolist())
+        for row, belief in enumerate(_beliefs(segmenter, trial, model)):
+            said.append(published(belief))
+            if row in cuts:
+                histories.append(history_of(belief, float(trial.times_s[row])))
+        truth = _places(segmenter, model)[trial.truth]
+        results.append(Labelled.of(np.array(said), truth, segmenter.rate_hz))
+        held_out[trial.recording.name] = histories
+    scores = segmentation_scores(results, model.vocabulary)
+    held = groups_of([trial.recording for trial in trials]).kind
+    verdict = _verdict(about, held, scores, segmenter.source == "features", options)
+    return FittedSegmenter(segmenter, scores, verdict, held_out)
+
+
+def _beliefs(segmenter: OnlineSegmenter, trial: Trial, model: Transitions) -> Iterator[Belief]:
+    evidence = map(segmenter.weigh, trial.readings)
+    return follow(model, segmenter, zip(trial.times_s.tolist(), evidence, strict=True))
+
+
+def _places(segmenter: OnlineSegmenter, model: Transitions) -> np.ndarray:
+    return np.array([model.vocabulary.index(name) for name in segmenter.vocabulary])
+
+
+def _calibrated(
+    segmenter: OnlineSegmenter, trials: Sequence[Trial], models: Mapping[Recording, Transitions]
+) -> OnlineSegmenter:
+    model, usual = models[trials[0].recording], segmenter.calibration
+    whole = replace(segmenter, calibration=usual._replace(network_weight=1.0))
+    columns, silent = columns_of(segmenter, model.vocabulary), np.zeros(len(segmenter.vocabulary))
+    instants = [whole.weigh(reading).instant for trial in trials for reading in trial.readings]
+    network = np.array([silent if row is None else row for row in instants])[:, columns]
+    truth = _places(segmenter, model)[np.concatenate([trial.truth for trial in trials])]
+    if not segmenter.names:
+        segmenter = replace(segmenter, calibration=usual._replace(network_weight=0.5))
+    for _ in range(2):  # The belief trusts the network as far as the first round found it to.
+        beliefs = (b for t in trials for b in _beliefs(segmenter, t, models[t.recording]))
+        marginals = np.array([belief.marginal for belief in beliefs])
+
+        def pool(weights: Floats, marginals: Floats = marginals) -> Floats:
+            return logits(marginals, weights[0] * network, weights[1])
+
+        bounds = (0.0 if segmenter.names else 0.1, 1.2), (0.1, 1.0)
+        weights = least_log_loss(pool, truth, usual[:2], bounds, _PRIOR_FRAMES)
+        segmenter = replace(segmenter, calibration=Calibration(*weights))
+
+    weighed = zip(marginals, weights[0] * network, strict=True)
+    said = np.array([pooled(*pair, segmenter.readout) for pair in weighed])
+    ends = np.cumsum([len(trial.truth) for trial in trials])[:-1]
+    background, period_s = background_among(model.vocabulary), 1 / segmenter.rate_hz
+
+    def worth(patience_s: float) -> float:
+        scores = []
+        for rows, true in zip(np.split(said, ends), np.split(truth, ends), strict=True):
+            label, labels = None, np.zeros(len(rows), int)
+            for place, row in enumerate(rows):
+                label = Label.after(label, row, period_s, patience_s)
+                labels[place] = label.activity
+            scores.append(
+                np.mean(labels == true) + _EDIT_WORTH * edit_score(labels, true, background)
+            )
+        return float(np.mean(scores))
+
+    patience_s = max(_PATIENCES_S, key=worth)
+    return replace(segmenter, calibration=segmenter.calibration._replace(patience_s=patience_s))
+
+
+def _with_novelty(segmenter: OnlineSegmenter, trials: Sequence[Trial]) -> Calibration:
+    """Set the likeness below which a frame is untaught as high as held-out people allow."""
+    assert segmenter.taught is not None
+    places = np.array(list(map(segmenter.vocabulary.index, segmenter.taught.recogniser.activities)))
+    rows = [
+        (opinion.likeness, places[opinion.log_probabilities.argmax()] == true)
+        for trial in trials
+        for (opinion, *_), true in zip(trial.readings, trial.truth, strict=True)
+        if opinion
+    ]
+    if not rows:
+        return segmenter.calibration
+    likeness, right = np.transpose(rows)
+    spread = max(0.01, float(np.subtract(*np.quantile(likeness, (0.75, 0.25)))) / 4)
+    for least in np.quantile(likeness, (0.25, 0.2, 0.15, 0.1, 0.07, 0.04, 0.02, 0.01, 0)).tolist():
+        steps = np.clip((least - likeness) / spread, *NOVELTY_BOUNDS) / segmenter.rate_hz
+        # A CUSUM test stands in for the belief, which would take minutes to try them all.
+        odds = accumulate(steps.tolist(), lambda total, step: min(max(total + step, 0), 2 * _ALARM))
+        alarms = np.fromiter(odds, float) > _ALARM
+        if alarms.mean() <= _MOST_ALARMS and (alarms * right).mean() <= _MOST_LOST:
+            break
+    return segmenter.calibration._replace(least_likeness=least, likeness_spread=spread)
+
+
+def _verdict(
+    about: str, held: str, scores: Mapping[str, float], features: bool, options: Options
+) -> str:
+    accuracy, baseline = scores["accuracy"], scores["commonest_accuracy"]
+    verdict = (
+        f"{about}, and is right on {accuracy:.0%} of the frames of held-out {held}, "
+        f"where the commonest activity is right on {baseline:.0%}."
+    )
+    if features and options.fitted_features:
+        verdict += " That is with noise added, since the features were fitted to these recordings."
+    elif features and accuracy > _TOO_GOOD:
+        verdict += (
+            " Was the features' network trained on these recordings? "
+            "If so, new people will do far worse: train again with --fitted-features."
+        )
+    if accuracy < max(0.5, baseline + 0.1):
+        verdict += " Do not rely on it: record more, or label what the frames can tell apart."
+    return verdict
