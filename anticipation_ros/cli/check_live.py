@@ -82,7 +82,7 @@ def _of_graph(arguments: argparse.Namespace, faults: list[str]) -> dict[str, Any
 
 
 def _is_quiet_events(lead: Lead) -> bool:
-    return lead.role is topics.EVENTS and not lead.survey.messages and not lead.obstacle
+    return lead.role is topics.EVENTS and not lead.heard and not lead.obstacle
 
 
 def _launch_arguments(chosen: list[Lead], simulated: bool, model: str | None) -> dict[str, str]:
@@ -115,10 +115,10 @@ def _warnings(findings: Findings) -> Iterator[str]:
         survey = lead.survey
         if lead.obstacle:
             yield f"{survey.topic} cannot be read: {lead.obstacle}"
-        elif not survey.messages and lead.role is not topics.EVENTS:
+        elif not lead.heard and lead.role is not topics.EVENTS:
             yield f"{survey.topic} has a publisher, but nothing came"
-        elif lead not in chosen and survey.faulty:
-            yield f"{survey.topic} was passed over: {survey.fault}"
+        elif lead not in chosen and lead.fails:
+            yield f"{survey.topic} was passed over as {lead.role.name}: {survey.fault}"
         elif lead not in chosen:
             yield f"{survey.topic} fits too: choose it with {_argument(lead)}:={survey.topic}"
         elif lead.role is not topics.EVENTS and abs(survey.skew_s or 0) > _SKEW_S:

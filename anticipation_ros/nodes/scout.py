@@ -24,15 +24,16 @@ from anticipation_ros.core.observations import Image
 from anticipation_ros.core.status import Status
 from anticipation_ros.core.topics import Topic
 from anticipation_ros.io.bags.cdr import Message
-from anticipation_ros.io.bags.matching import candidates
+from anticipation_ros.io.bags.matching import CAMERA, candidates
 from anticipation_ros.io.bags.survey import Survey
 from anticipation_ros.nodes import parameters
 from anticipation_ros.nodes.dialect import message_class
 from anticipation_ros.nodes.inlet import Inlet
-from anticipation_ros.nodes.inputs import Decoder, TrackerSettings, open_inlets
+from anticipation_ros.nodes.inputs import TrackerSettings, open_inlets
 
 # The parameter whose choices are the message types that an input can read.
 _TYPE_PARAMETERS = {topics.HUMAN: "human_type", topics.OBJECTS: "objects_type"}
+_IDS = "hri_msgs/msg/IdsList"
 _POLL_S = 0.1
 _LISTEN_S = 1.5  # A topic that is discovered late is still heard for this long.
 
@@ -45,11 +46,22 @@ class Lead:
     survey: Survey
     parameters: dict[str, Any]
     obstacle: str | None = None  # Why the nodes could not hear it.
+    heard: bool = False
+    shows_something: bool = False  # It has had a person or an object in view.
     inlets: list[Inlet] = field(default_factory=list)
+    beside: list[Lead] = field(default_factory=list)  # The inputs that it is being read with.
+
+    @property
+    def fails(self) -> bool:
+        return bool(self.obstacle) or self.survey.faulty > self.survey.messages / 2
 
     @property
     def works(self) -> bool:
-        return not self.obstacle and self.survey.faulty < self.survey.messages / 2
+        return self.heard and not self.fails
+
+    def start_over(self) -> None:
+        self.survey = Survey(self.survey.topic, self.survey.type, self.role)
+        self.heard = False
 
 
 @dataclass
@@ -60,11 +72,18 @@ class Findings:
     running: dict[str, str] = field(default_factory=dict)  # The status of each forecast's topic.
 
     def chosen(self) -> list[Lead]:
-        """The likeliest lead for each input. One that works goes before one that is silent."""
+        """The likeliest lead for each input: by what it has sent, and then by its name."""
+
+        def merit(lead: Lead) -> tuple[bool, ...]:
+            return lead.works, not lead.fails, lead.shows_something
+
+        # One type may carry people or objects, and a topic of it need not have both.
+        working = {lead.survey.topic for lead in self.leads if lead.works}
+        open_leads = [x for x in self.leads if not (x.fails and x.survey.topic in working)]
         chosen = []
         for kind in dict.fromkeys(topic.value for topic in topics.INPUTS):
-            leads = [lead for lead in self.leads if lead.role.value is kind]
-            leads = [lead for lead in leads if lead.works] or leads
+            leads = [lead for lead in open_leads if lead.role.value is kind]
+            leads = [lead for lead in leads if merit(lead) == max(map(merit, leads))]
             for best in candidates({lead.survey.topic: lead.role.type for lead in leads}, ()):
                 chosen.append(next(lead for lead in leads if lead.survey.topic in best))
         return chosen
@@ -100,7 +119,7 @@ class _Scout:
         end_s = time.monotonic() + seconds
         last_s = end_s + _LISTEN_S
         while (now_s := time.monotonic()) < end_s:
-            if self._discover() | self._pass_on_the_image_size():
+            if self._discover() | self._revise():
                 end_s = min(max(end_s, now_s + _LISTEN_S), last_s)
             for inlet in (inlet for lead in self._findings.leads for inlet in lead.inlets):
                 inlet.poll()
@@ -121,60 +140,72 @@ class _Scout:
             for name, _ in self._node.get_topic_names_and_types()
             for publisher in self._node.get_publishers_info_by_topic(name)
         }
-        # To subscribe to a raw camera's compressed twin would only make the robot compress it.
-        twins = {f"{name}/compressed" for name, kind in published if kind == topics.IMAGE.type}
         known = len(findings.leads)
         for name, type_name in sorted(published - self._seen):
             if name == "/clock":
                 findings.simulated_time = True
                 self._node.set_parameters([Parameter("use_sim_time", value=True)])
                 for lead in findings.leads:  # What they have counted is on the wrong clock.
-                    lead.survey = Survey(lead.survey.topic, lead.survey.type, lead.role)
+                    lead.start_over()
             elif type_name == topics.FUTURE_ACTIVITIES.type:
                 self._follow_status(name)
-            elif name not in twins:
+            elif not _is_spare(name, type_name, published):
                 findings.leads += _leads(name, type_name)
         self._seen |= published
         for lead in findings.leads[known:]:
             self._listen(lead)
         return len(findings.leads) > known
 
-    def _pass_on_the_image_size(self) -> bool:
-        """Some trackers' points are shares of the image, so they cannot be read without it."""
-        waiting = [
-            lead
-            for lead in self._findings.leads
-            if lead.obstacle and lead.parameters and "image_width" not in lead.parameters
-        ]
-        sizes = (self._image_sizes.get(lead.survey.topic) for lead in self._findings.chosen())
-        if not waiting or not (size := next(filter(None, sizes), None)):
-            return False
-        for lead in waiting:
-            lead.parameters |= {"image_width": size[0], "image_height": size[1]}
+    def _revise(self) -> bool:
+        """Read each tracker's own type anew with what is now known. Say whether that changed any.
+
+        Its points may be shares of the camera's image, and its boxes must match the keypoints.
+        """
+        chosen = [lead for lead in self._findings.chosen() if lead.works]
+        cameras = [lead for lead in chosen if lead.role.value is Image]
+        people = [lead for lead in chosen if lead.role is topics.HUMAN]
+        revised = False
+        for lead in (lead for lead in self._findings.leads if lead.parameters):
+            beside = cameras + people if lead.role is topics.OBJECTS else cameras
+            if beside != lead.beside:
+                lead.beside = beside
+            elif lead.fails and cameras and "image_width" not in lead.parameters:
+                width, height = self._image_sizes[cameras[0].survey.topic]
+                lead.parameters |= {"image_width": width, "image_height": height}
+            else:
+                continue
             self._listen(lead)
-        return True
+            revised = True
+        return revised
 
     def _listen(self, lead: Lead) -> None:
         """Open the very inlets that a node would, given this topic and these parameters."""
+        for inlet in lead.inlets:
+            inlet.close()
+        lead.inlets, lead.obstacle = [], None
+        lead.start_over()
         # A camera has two inlets, and the other one must stay off the robot's topics.
-        names = {topic.name: f"_unused/{topic.name}" for topic in topics.INPUTS}
-        rules = {**names, lead.role.name: lead.survey.topic}
-        node = self._new_node(lead.parameters, *(f"{a}:={b}" for a, b in rules.items()))
+        rules = {topic.name: f"_unused/{topic.name}" for topic in CAMERA if lead.role in CAMERA}
+        settings: dict[str, Any] = {}
+        for each in (*lead.beside, lead):
+            rules[each.role.name] = each.survey.topic
+            settings |= each.parameters
+        node = self._new_node(settings, *(f"{ours}:={theirs}" for ours, theirs in rules.items()))
         try:
             parameters.declare(node, TrackerSettings)
             lead.inlets = open_inlets(node, lead.role.value, partial(self._receive, lead))
         except InputError as error:
             lead.obstacle = str(error)
-        else:
-            lead.obstacle = None
 
-    def _receive(self, lead: Lead, decode: Decoder, message: Any) -> None:
+    def _receive(self, lead: Lead, decode: Callable[[Any], Any], message: Any) -> None:
         survey, now_ns = lead.survey, self._node.get_clock().now().nanoseconds
         if not now_ns:  # Simulated time is zero until /clock has been heard.
             return
-        value = None
+        value, lead.heard = None, True
         try:
-            value = decode(message)
+            if (value := decode(message)) is None:  # As a list of bodies, it says nothing itself.
+                return
+            lead.shows_something |= any(getattr(value, name, None) for name in ("present", "ids"))
             if isinstance(value, Image) and survey.topic not in self._image_sizes:
                 from anticipation_ros.models.segmenter.images import decode_image
 
@@ -217,3 +248,16 @@ def _leads(name: str, type_name: str) -> Iterator[Lead]:
                 yield Lead(role, Survey(name, type_name, role), {})
         elif parameter and message in choices[parameter]:
             yield Lead(role, Survey(name, type_name, role), {parameter: message})
+
+
+def _is_spare(name: str, type_name: str, published: set[tuple[str, str]]) -> bool:
+    """Whether a topic only repeats another one, or is about something else than bodies."""
+    folder, _, leaf = name.rpartition("/")
+    if leaf == "compressed":  # To subscribe to it would only make the robot compress.
+        return (folder, topics.IMAGE.type) in published
+    if type_name == _IDS:  # ROS4HRI lists faces, voices and persons with the same type.
+        return not name.endswith("/bodies/tracked")
+    if leaf == "skeleton2d":  # The topic of one of ROS4HRI's bodies goes when that body does.
+        return (f"{folder.rpartition('/')[0]}/tracked", _IDS) in published
+    # yolo_ros publishes the same detections again as `tracking`, with ids.
+    return leaf != "tracking" and (f"{folder}/tracking", type_name) in published
