@@ -19,6 +19,7 @@ from anticipation_ros.cli.check_report import (
 from anticipation_ros.cli.options import print_json
 from anticipation_ros.core import topics
 from anticipation_ros.core.errors import InputError
+from anticipation_ros.io import adapters
 from anticipation_ros.models.common.devices import gpu_fault
 from anticipation_ros.nodes.environment import import_fault, library_faults
 from anticipation_ros.nodes.process import load_ros, require_ros
@@ -125,6 +126,11 @@ def _warnings(findings: Findings) -> Iterator[str]:
             yield (
                 f"the stamps of {survey.topic} are {abs(survey.skew_s or 0):.0f} s off this "
                 "host's clock: synchronise the clocks, or play the bag with --clock"
+            )
+        if lead in chosen and survey.type in (adapters.DETECTIONS_2D, adapters.DETECTIONS_3D):
+            yield (
+                f"Isaac ROS and DepthAI give boxes in their network's pixels: if {survey.topic} is "
+                "theirs, add config/isaac_ros.yaml or config/depthai.yaml as the params_file"
             )
 
 

@@ -14,7 +14,6 @@ from anticipation_ros.io.tracker_settings import TrackerSettings as TrackerSetti
 from anticipation_ros.nodes import parameters
 from anticipation_ros.nodes.camera import Receiver, camera_inlets
 from anticipation_ros.nodes.inlet import Inlet
-from anticipation_ros.nodes.trackers import Decoder as Decoder
 from anticipation_ros.nodes.trackers import TrackerInlet
 
 _DEPTHS: dict[type, int] = {Event: 100}  # No event is ever crowded out.

@@ -23,6 +23,7 @@ from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.observations import Image
 from anticipation_ros.core.status import Status
 from anticipation_ros.core.topics import Topic
+from anticipation_ros.io import adapters
 from anticipation_ros.io.bags.cdr import Message
 from anticipation_ros.io.bags.matching import CAMERA, candidates
 from anticipation_ros.io.bags.survey import Survey
@@ -33,7 +34,6 @@ from anticipation_ros.nodes.inputs import TrackerSettings, open_inlets
 
 # The parameter whose choices are the message types that an input can read.
 _TYPE_PARAMETERS = {topics.HUMAN: "human_type", topics.OBJECTS: "objects_type"}
-_IDS = "hri_msgs/msg/IdsList"
 _POLL_S = 0.1
 _LISTEN_S = 1.5  # A topic that is discovered late is still heard for this long.
 
@@ -255,9 +255,9 @@ def _is_spare(name: str, type_name: str, published: set[tuple[str, str]]) -> boo
     folder, _, leaf = name.rpartition("/")
     if leaf == "compressed":  # To subscribe to it would only make the robot compress.
         return (folder, topics.IMAGE.type) in published
-    if type_name == _IDS:  # ROS4HRI lists faces, voices and persons with the same type.
+    if type_name == adapters.BODIES:  # ROS4HRI lists faces, voices and persons with the same type.
         return not name.endswith("/bodies/tracked")
     if leaf == "skeleton2d":  # The topic of one of ROS4HRI's bodies goes when that body does.
-        return (f"{folder.rpartition('/')[0]}/tracked", _IDS) in published
+        return (f"{folder.rpartition('/')[0]}/tracked", adapters.BODIES) in published
     # yolo_ros publishes the same detections again as `tracking`, with ids.
     return leaf != "tracking" and (f"{folder}/tracking", type_name) in published

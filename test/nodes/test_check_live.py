@@ -8,13 +8,16 @@ from dataclasses import replace
 from importlib.util import find_spec
 
 import pytest
+import their_trackers as theirs
 from commands import cli_command
 from environments import with_release, without
 from rclpy.qos import qos_profile_sensor_data
+from rclpy.serialization import deserialize_message
 from rosgraph_msgs.msg import Clock
 
 from anticipation_ros.cli.main import main
 from anticipation_ros.core import topics
+from anticipation_ros.io import adapters
 from anticipation_ros.nodes.dialect import message_class, to_message
 from anticipation_ros.nodes.isolation import own_domain
 from anticipation_ros.simulation import kitchen
@@ -29,6 +32,12 @@ def samples():
         if {topics.IMAGE, topics.HUMAN, topics.OBJECTS} <= values.keys():
             break
     return values
+
+
+@pytest.fixture(scope="module")
+def scene():
+    scenes = kitchen.simulate(2, size=(theirs.WIDTH, theirs.HEIGHT)).scenes()
+    return next(scene for scene in scenes if scene.human.present and scene.objects.ids)
 
 
 def publish(graph, name, message, lag_s=0.0):
@@ -104,6 +113,46 @@ def test_a_trackers_own_type_brings_its_parameters(graph, samples):
         "image_width": str(image.width),
         "image_height": str(image.height),
     }
+
+
+def publish_theirs(graph, *messages):
+    for name, type_name, fields in messages:
+        data = theirs.serialized(type_name, fields)
+        publish(graph, name, deserialize_message(data, message_class(type_name)))
+
+
+@pytest.mark.skipif(not find_spec("yolo_msgs"), reason="yolo_msgs is not installed")
+def test_yolo_ros_topics_are_told_apart_by_what_they_hold(graph, scene):
+    for folder, held in {"/pose": ({"3": scene.human},), "/yolo": (None, scene.objects)}.items():
+        for leaf in ("detections", "tracking"):
+            publish_theirs(graph, (f"{folder}/{leaf}", adapters.YOLO, theirs.yolo(1, *held)))
+    assert json.loads(check(graph, "--json").output.splitlines()[-1])["arguments"] == {
+        "human_topic": "/pose/tracking",
+        "human_type": "DetectionArray",
+        "objects_topic": "/yolo/tracking",
+        "objects_type": "DetectionArray",
+    }
+
+
+@pytest.mark.skipif(
+    not (find_spec("hri_msgs") and find_spec("vision_msgs")),
+    reason="hri_msgs or vision_msgs is not installed",
+)
+def test_ros4hri_is_read_by_its_list_of_bodies_beside_a_detector(graph, samples, scene):
+    publish(graph, "/camera/image_raw", to_message(samples[topics.IMAGE]))
+    boxes = theirs.numbered(scene.objects, theirs.classes_of([scene]), 1, 0)
+    faces = {"header": theirs.header(1), "ids": ["face"]}
+    publish_theirs(
+        graph,
+        *theirs.ros4hri([scene]),
+        ("/humans/faces/tracked", adapters.BODIES, faces),
+        ("/detections", adapters.DETECTIONS_2D, boxes),
+    )
+    done = check(graph, "--model", "shipped")
+    assert done.returncode == 0, done.output
+    assert "human_topic:=/humans/bodies/tracked human_type:=IdsList" in done.output
+    assert "objects_topic:=/detections objects_type:=Detection2DArray\n" in done.output
+    assert "skeleton2d" not in done.output and "isaac_ros.yaml" in done.output
 
 
 def test_an_empty_graph_is_named_by_its_domain(graph, capsys):
