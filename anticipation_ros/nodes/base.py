@@ -18,13 +18,14 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 
 from anticipation_ros.core import topics
 from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.observations import Image
 from anticipation_ros.core.settings import Settings
 from anticipation_ros.io.model_folder import ModelFolder
 from anticipation_ros.nodes import parameters
 from anticipation_ros.nodes.bond import make_bond
 from anticipation_ros.nodes.diagnostics import Diagnostics
 from anticipation_ros.nodes.dialect import message_class, to_message
-from anticipation_ros.nodes.environment import import_fault
+from anticipation_ros.nodes.environment import import_fault, require_image_network
 from anticipation_ros.nodes.inlet import Inlet
 from anticipation_ros.nodes.inputs import open_inlets
 from anticipation_ros.nodes.parameters import NodeSettings
@@ -116,7 +117,11 @@ class StageNode(LifecycleNode):
 
     def _load(self) -> None:
         settings = parameters.read(self, NodeSettings)
-        self.stage = self.build(ModelFolder.open(settings.model), settings.device)
+        model = ModelFolder.open(settings.model)
+        stage = self.build(model, settings.device)
+        if Image in stage.feeds and _loads_its_network_late(model):
+            require_image_network()
+        self.stage = stage
 
     def _connect(self) -> None:
         assert self.stage is not None
@@ -201,6 +206,11 @@ class StageNode(LifecycleNode):
 
     def _apply(self, changes: dict[str, Any]) -> None:
         """Pass changes of live settings on to the stage."""
+
+
+def _loads_its_network_late(model: ModelFolder) -> bool:
+    segmenter = model.manifest["parts"].get("segmenter")
+    return bool(segmenter and segmenter["config"]["reader"].get("image_text"))
 
 
 def _explain(error: Exception) -> str:

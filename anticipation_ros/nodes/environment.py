@@ -12,12 +12,14 @@ from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
+from anticipation_ros.core.errors import InputError
 from anticipation_ros.io.definitions import share_path
 from anticipation_ros.models.common.torch_release import torch_fault
 
 _REQUIREMENTS = share_path("requirements", "run.txt")
 # The libraries that are imported under another name than pip's.
 _MODULES = {
+    "huggingface-hub": "huggingface_hub",
     "opencv-python-headless": "cv2",
     "pillow": "PIL",
     "pyyaml": "yaml",
@@ -59,6 +61,15 @@ def library_faults() -> Iterator[str]:
         yield f"{sys.executable} has too old a release of {', '.join(old)}: {_cure()}"
     if fault := torch_fault():
         yield fault
+
+
+def require_image_network() -> None:
+    """Refuse at the start what would otherwise fail at the first frame, after a long download."""
+    for name in ("torch", "transformers", "huggingface_hub"):
+        if not find_spec(name):
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+    if fault := torch_fault():
+        raise InputError(fault)
 
 
 def middlewares(environment: Mapping[str, str]) -> set[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib import metadata
 
 # The oldest release in requirements/run.txt, and the oldest torch that it takes.
-_LENIENT_TRANSFORMERS, _ITS_TORCH = "5.0.0", "2.2"
+_LENIENT_TRANSFORMERS, _ITS_TORCH = "5.6.0", "2.4"
 
 
 def torch_fault() -> str | None:

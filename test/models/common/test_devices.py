@@ -1,9 +1,11 @@
 import os
+import re
 
 import pytest
 from environments import with_release
 
 from anticipation_ros.core.errors import InputError
+from anticipation_ros.io.definitions import share_path
 from anticipation_ros.models.common import devices
 from anticipation_ros.models.common.devices import device_caveat, resolve_device
 from anticipation_ros.models.common.torch_release import torch_fault
@@ -37,12 +39,15 @@ def test_cuda_on_a_gpu_that_fails_is_refused(gpu_that_fails):
     assert "\n" not in str(raised.value)
 
 
+OLDEST = re.search(r"transformers>=(.*)", share_path("requirements", "run.txt").read_text())[1]
+
+
 @pytest.mark.parametrize(
     ("torch", "cure"),
     [
         ("2.6.0", None),
         ("2.8.0a0+5228986c39.nv25.6", None),
-        (NVIDIAS, "pip install transformers==5.0.0`"),
+        (NVIDIAS, f"pip install transformers=={OLDEST}.0`"),
         ("2.1.0", "built for this machine"),
     ],
 )
