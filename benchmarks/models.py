@@ -6,8 +6,8 @@ from pathlib import Path
 
 from anticipation_ros.io.model_folder import Entry, ModelFolder, save_model
 from anticipation_ros.models.common.job import Options
-from anticipation_ros.models.segmenter.training.fit import fit_segmenter
 from anticipation_ros.simulation.kitchen import simulate
+from anticipation_ros.training.activities import fit_segmenter
 
 FEATURE_SIZE = 128
 

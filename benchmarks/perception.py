@@ -25,8 +25,10 @@ from anticipation_ros.models.segmenter.backbone import build_network
 from anticipation_ros.models.segmenter.camera import DEFAULT_BACKBONE
 from anticipation_ros.models.segmenter.images import PICTURE_SIZE, decode_image
 from anticipation_ros.models.segmenter.restore import restore
-from anticipation_ros.models.segmenter.training.fit import fit_segmenter
+from anticipation_ros.pipeline.perception import PerceptionStage
+from anticipation_ros.pipeline.settings import PerceptionSettings
 from anticipation_ros.simulation.kitchen import simulate
+from anticipation_ros.training.activities import fit_segmenter
 
 ACTIVITIES, FEATURES, RATE_HZ = 48, 128, 5
 
@@ -40,14 +42,13 @@ def run() -> Iterator[Row]:
 
 def _stepper(segmenter: Segmenter, frames: list[Features] | list[Image]) -> Callable[[], object]:
     """Return a call that pushes the next frame and asks for the accounts, as the node does."""
-    session, loop, stamps_ns = segmenter.start(), cycle(frames), count(0, to_ns(1 / RATE_HZ))
-    push = session.push
+    stage = PerceptionStage(segmenter, None, PerceptionSettings())
+    loop, stamps_ns = cycle(frames), count(1, to_ns(1 / RATE_HZ))
 
     def step() -> object:
         frame = next(loop)
         object.__setattr__(frame, "stamp_ns", next(stamps_ns))  # A copy would be timed too.
-        assert push(frame).familiar
-        return session.accounts()
+        return stage.push(frame)
 
     return step
 

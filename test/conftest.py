@@ -35,8 +35,8 @@ def feature_model(tmp_path_factory):
 
     from anticipation_ros.io.model_folder import Entry, ModelFolder, save_model
     from anticipation_ros.models.common.job import Options
-    from anticipation_ros.models.segmenter.training.fit import fit_segmenter
     from anticipation_ros.simulation.kitchen import simulate
+    from anticipation_ros.training.activities import fit_segmenter
 
     runs = [simulate(seed, feature_size=FEATURE_SIZE) for seed in range(1000, 1015)]
     segmenter = fit_segmenter(runs, Options(source="features")).part

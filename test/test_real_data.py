@@ -20,6 +20,7 @@ from anticipation_ros.io.bags.streams import bag_labels
 from anticipation_ros.io.datasets import load_dataset
 from anticipation_ros.io.model_folder import ModelFolder, save_model
 from anticipation_ros.models.forecaster.training.scores import Scorer, true_trials
+from anticipation_ros.pipeline.belief.transitions import Transitions
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +35,8 @@ def trained(real_data, tmp_path_factory):
 
 
 def segmenter_accuracy(model, data):
-    return score_segmenter(model.segmenter("cpu"), data.test)["online"]["accuracy"]
+    course = Transitions(model.course(model.forecaster("cpu")))
+    return score_segmenter(model.segmenter("cpu"), course, data.test)["online"]["accuracy"]
 
 
 def forecaster_accuracy(model, data):

@@ -5,10 +5,12 @@ from functools import cache, partial
 import numpy as np
 
 from anticipation_ros.core.clock import to_ns
+from anticipation_ros.core.markov import MarkovChain
 from anticipation_ros.core.observations import Features
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.timeline import Segment, labels_at
 from anticipation_ros.models.common.job import Options
+from anticipation_ros.pipeline.labelling import label_frames
 
 STEPS = ("take", "cut", "pour", "stir", "serve")
 SIZE, RATE_HZ = 12, 4.0
@@ -38,14 +40,19 @@ def recording(seed):
 
 @cache
 def fitted(method="default"):
-    from anticipation_ros.models.segmenter.training.fit import fit_segmenter
+    from anticipation_ros.training.activities import fit_segmenter
 
     return fit_segmenter([recording(seed) for seed in range(8)], Options(method))
 
 
-def labels(segmenter, observations):
-    session = segmenter.start()
-    return [session.push(observation).activity for observation in observations]
+@cache
+def toy_course():
+    return MarkovChain.fit(map(recording, range(8)))
+
+
+def labels(segmenter, observations, course=None):
+    course = course or (toy_course() if set(STEPS) <= set(segmenter.vocabulary) else None)
+    return label_frames(segmenter, course, observations).online
 
 
 def accuracy(segmenter, observations, segments, origin_ns=0):

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import csv
 import os
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 # The parts are written into this checkout, whichever copy of the package is installed.
@@ -20,7 +22,7 @@ from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.markov import MarkovChain
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.io.datasets import load_dataset
-from anticipation_ros.io.model_folder import PARTS, SHIPPED, save_model
+from anticipation_ros.io.model_folder import KITCHEN, SHIPPED, save_model
 from anticipation_ros.models.common.job import Options
 from anticipation_ros.simulation.kitchen import simulate
 from anticipation_ros.training.model import Origin, Trained, beside_kept, train_parts
@@ -31,6 +33,7 @@ OPTIONS = {
     "segmenter": Options(backbone="builtin"),
     "interaction": Options(),
     "forecaster": Options(),
+    "kitchen": Options(source="images"),
 }
 
 
@@ -47,14 +50,19 @@ def training_data(part: str, breakfast: Path | None) -> tuple[Sequence[Recording
     dataset = load_dataset(breakfast)
     if not dataset.name.startswith("Breakfast"):
         raise InputError(f"{breakfast} is not Breakfast, and other data may not be fit to ship")
-    return dataset.train, Origin(dataset.name, dataset.terms, f"{command} --breakfast FOLDER")
+    recordings = dataset.train
+    if part == "kitchen":
+        with Path(__file__).with_name("kitchen_steps.csv").open(encoding="utf-8") as file:
+            descriptions = {row["activity"]: row["description"] for row in csv.DictReader(file)}
+        recordings = tuple(replace(r, descriptions=descriptions) for r in recordings)
+    return recordings, Origin(dataset.name, dataset.terms, f"{command} --breakfast FOLDER")
 
 
 def main() -> None:
     public_data = os.environ.get("ANTICIPATION_DATA")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; default: all"
+        "parts", nargs="*", metavar="PART", help=f"{', '.join(OPTIONS)}; default: all"
     )
     parser.add_argument(
         "--breakfast",
@@ -64,12 +72,19 @@ def main() -> None:
         help="the Breakfast labels (default: $ANTICIPATION_DATA/breakfast)",
     )
     arguments = parser.parse_args()
-    if unknown := set(arguments.parts) - set(PARTS):
+    if unknown := set(arguments.parts) - set(OPTIONS):
         parser.error(f"there is no part {unknown.pop()!r}")
     try:
         # All data first, so that a missing folder is named before any long work.
-        jobs = {part: training_data(part, arguments.breakfast) for part in arguments.parts or PARTS}
+        jobs = {
+            part: training_data(part, arguments.breakfast) for part in arguments.parts or OPTIONS
+        }
         for part, (recordings, origin) in jobs.items():
+            if part == "kitchen":
+                (trained,) = train_parts(recordings, OPTIONS[part], origin, only=["segmenter"])
+                assert isinstance(trained, Trained)
+                save_model(KITCHEN, {"segmenter": trained.entry}, None, replace=True)
+                continue
             (trained,) = train_parts(recordings, OPTIONS[part], origin, only=[part])
             assert isinstance(trained, Trained)
             parts, chain = beside_kept(SHIPPED, {part: trained.entry}, MarkovChain.fit(recordings))

@@ -15,18 +15,25 @@ from anticipation_ros.cli.check_report import (
 )
 from anticipation_ros.cli.options import print_json, with_bags_inside
 from anticipation_ros.core.clock import to_s
+from anticipation_ros.core.course import Course
+from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.topics import HUMAN
+from anticipation_ros.evaluation.faults import faults_in
 from anticipation_ros.io.bags import Bag
-from anticipation_ros.io.bags.advice import Needs, remappings, warnings
+from anticipation_ros.io.bags.advice import Fit, Needs, remappings, warnings
 from anticipation_ros.io.bags.foreign import READ_AS
 from anticipation_ros.io.bags.survey import survey
+from anticipation_ros.io.model_folder import ModelFolder
+
+_UNFIT = 0.5  # A part that is not OK for more of the time cannot be driven.
 
 
 def check_bags(arguments: argparse.Namespace) -> int:
     parts = model_parts(arguments.model)
+    course = ModelFolder.open(arguments.model).course(parts[2]) if arguments.model else None
     all_fit = True
     for path in with_bags_inside(arguments.bags):
-        report = _report(Bag(path, arguments.remap), Needs(*parts))
+        report = _report(Bag(path, arguments.remap), Needs(*parts), course)
         all_fit &= report["fits"] is not False
         if arguments.json:
             print_json(report)
@@ -35,26 +42,37 @@ def check_bags(arguments: argparse.Namespace) -> int:
     return 0 if all_fit else 1
 
 
-def _report(bag: Bag, needs: Needs) -> dict[str, Any]:
+def _report(bag: Bag, needs: Needs, course: Course | None) -> dict[str, Any]:
     surveys = survey(bag, needs.inspect)
     heard = [s for s in surveys if s.messages]
     first_ns = min((s.first_receive_ns for s in heard), default=0)
+    fits, said = list(needs.fits(surveys)), list(warnings(surveys))
+    if sound := {fit.part for fit in fits if fit.fits} - {"forecaster"}:
+        segmenter = needs.segmenter if "segmenter" in sound else None
+        if segmenter and (problem := segmenter.pending(wait=True)):
+            raise InputError(problem)
+        interaction = needs.interaction if "interaction" in sound else None
+        for part, share, text in faults_in(bag, segmenter, interaction, course):
+            cause = f"for {share:.0%} of the time the {part} is not OK: {text}" if share else text
+            said.append(cause)
+            if share > _UNFIT:
+                fits = [Fit(part, False, text) if fit.part == part else fit for fit in fits]
     return {
         "bag": str(bag.path),
         "messages": sum(s.messages for s in surveys),
         "duration_s": to_s(max((s.last_receive_ns for s in heard), default=0) - first_ns),
         "topics": [figures(s) for s in surveys],
         "damage": bag.damage,
-        "warnings": list(warnings(surveys)),
+        "warnings": said,
         "remap": dict(remappings(surveys)),
-        **verdict(needs.fits(surveys)),
+        **verdict(fits),
     }
 
 
 def _text(report: dict[str, Any]) -> str:
     lines = [f"{report['bag']}: {report['messages']} messages in {report['duration_s']:.1f} s"]
     lines += topic_lines(report)
-    lines += [f"Warning: {warning}." for warning in report["warnings"]]
+    lines += [f"Warning: {warning}" + "." * (warning[-1] != "?") for warning in report["warnings"]]
     if report["damage"]:
         lines.append("The bag is cut short or damaged, so these figures cover only part of it.")
     if not any(topic["read_as"] for topic in report["topics"]):

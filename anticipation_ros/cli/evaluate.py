@@ -28,7 +28,7 @@ _TOLERANCE = 0.2  # Of the lead.
 _PRINTED = (
     *("accuracy_now", "edit", "accuracy", "brier", "started_by_calibration_error"),
     *("start_interval_coverage", "sub_activity_f1", "sub_activity_ahead_f1", "handled_brier"),
-    *("ok_share", "not_ok_s"),
+    *("task_accuracy", "task_delay_s", "ok_share", "sure_and_wrong_share", "not_ok_s"),
 )
 
 
@@ -54,6 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="S",
         help="how far off the start is still on time (default: a fifth of the lead)",
     )
+    add("--tell-task", action="store_true", help="send each recording's task at its start")
     add("--recorded", action="store_true", help="score the future_activities that the bags hold")
     for option, side in (("--min", "below"), ("--max", "above")):
         add(
@@ -89,7 +90,9 @@ def run(arguments: argparse.Namespace) -> int:
             raise InputError(f"there is no metric {name!r}{hint or suggestion(name, names)}")
     files.check_destination(arguments.out)
     settings, notes = read_settings(arguments.params_file, arguments.seed)
-    job = Job(ModelFolder.open(arguments.model), settings, arguments.device, question)
+    job = Job(
+        ModelFolder.open(arguments.model), settings, arguments.device, question, arguments.tell_task
+    )
     vocabulary = job.parts().vocabulary
     dataset = load_dataset(
         arguments.data,

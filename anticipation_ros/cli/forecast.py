@@ -20,6 +20,7 @@ from anticipation_ros.cli.options import (
 )
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.settings import Sampling
+from anticipation_ros.core.vocabulary import task_index
 from anticipation_ros.io import messages
 from anticipation_ros.io.labels import read_label_file
 
@@ -50,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="futures to draw (default: %(default)d)",
     )
     parser.add_argument("--recognised", action="store_true", help="the labels may be wrong")
-    add_shared(parser, *LABEL_OPTIONS, "--fps", "--seed", "--device", "--json")
+    add_shared(parser, "--task", *LABEL_OPTIONS, "--fps", "--seed", "--device", "--json")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -58,6 +59,8 @@ def run(arguments: argparse.Namespace) -> int:
     if model.forecaster is None:
         raise InputError(f"the model {model.folder.path} has no forecaster")
     Sampling(horizon_s=arguments.horizon, rollouts=arguments.rollouts)  # No fault of a file's.
+    if arguments.task is not None:
+        task_index(model.forecaster.tasks, arguments.task)
     for path in arguments.labels:
         known, notes = model.forecaster.vocabulary.names, list[str]()
         segments = read_label_file(path, arguments.fps, known, label_choices(arguments), notes)
@@ -70,6 +73,7 @@ def run(arguments: argparse.Namespace) -> int:
                 arguments.horizon,
                 arguments.rollouts,
                 recognised=arguments.recognised,
+                task=arguments.task,
                 seed=arguments.seed,
             )
         except InputError as error:
@@ -87,6 +91,8 @@ def _print(path: Path, forecast: api.Forecast) -> None:
         f"{path}: now {forecast.current_activity} ({forecast.current_probability:.0%}), "
         f"about {forecast.current_time_left_s:.0f} s left"
     )
+    if forecast.tasks:
+        print("  The likeliest task: {} ({:.0%})".format(*forecast.likeliest_task))
     print(f"  The heaviest of {len(forecast.timelines)} timelines:")
     for weight, task_ends, segments in forecast.timelines[:_SHOWN]:
         steps = [f"{s.activity} until {s.end_s:.0f} s" for s in segments]

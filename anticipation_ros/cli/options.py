@@ -51,7 +51,7 @@ def column(text: str) -> tuple[str, str]:
 
 
 _SHARED: dict[str, dict[str, Any]] = {
-    "model": {"metavar": "MODEL", "help": "a model folder, or `shipped`"},
+    "model": {"metavar": "MODEL", "help": "a model folder, `shipped` or `kitchen`"},
     "data": {
         "type": Path,
         "metavar": "DATA",
@@ -71,6 +71,7 @@ _SHARED: dict[str, dict[str, Any]] = {
         "metavar": "FROM:=TO",
         "help": "read the bag's topic FROM as our topic TO, or rename a keypoint; may be repeated",
     },
+    "--task": {"metavar": "NAME", "help": "the task, if it is known"},
     "--fps": {"type": positive, "metavar": "N", "help": "the frame rate of files that hold none"},
     "--tier": {
         "action": "append",

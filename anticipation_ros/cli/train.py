@@ -51,7 +51,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--source",
         choices=("features", "images", "tracks"),
-        help="what the segmenter reads (default: the first of these that the data has); `images` needs no video",
+        help="what the segmenter reads (default: the first of these that the data has); "
+        "`images` needs no video",
     )
     parser.add_argument(
         "--backbone",

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from anticipation_ros.evaluation.long_range import HORIZONS_S
 from anticipation_ros.evaluation.summary import Result
+from anticipation_ros.io.tables import as_text
 
 _PER_HORIZON = ("truth", "predicted", "probability", "brier")
 _SHORT = ("sub_activity_truth", "sub_activity", "sub_activity_ahead_truth", "sub_activity_ahead")
@@ -37,8 +38,5 @@ def write_table(result: Result, path: Path) -> None:
 
 def _cell(value: str | float) -> str:
     if isinstance(value, str):
-        # A spreadsheet would run it as a formula. One that opens with a quote gets another, so
-        # that dropping the first always gives the name back.
-        risky = value.lstrip().startswith(("=", "+", "-", "@", "'")) or value[:1] in ("\t", "\r")
-        return f"'{value}" if risky else value
+        return as_text(value)
     return "" if math.isnan(value) else f"{round(float(value), 4) + 0.0:.10g}"

@@ -33,7 +33,7 @@ class LazyForecaster:
     def __init__(self, forecaster: Forecaster) -> None:
         self._forecaster = forecaster
         self.vocabulary, self.tasks = forecaster.vocabulary, forecaster.tasks
-        self._blank = vars(Forecast.empty(self.vocabulary, 0, 0))
+        self._blank = vars(Forecast.empty(self.vocabulary, 0, 0, self.tasks))
 
     def forecast(self, history: History, sampling: Sampling, seed: int) -> Forecast:
         return _Lazy(

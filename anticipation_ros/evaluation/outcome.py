@@ -35,6 +35,7 @@ class Job(NamedTuple):
     settings: PipelineSettings = PipelineSettings()
     device: str = "auto"
     question: Question | None = None
+    tell_task: bool = False
 
     def parts(self) -> Parts:
         return load_parts(str(self.model.path.resolve()), self.model.hash, self.device)
@@ -68,6 +69,7 @@ class Outcome:
     model_hashes: set[str] = field(default_factory=set)
     unknown_labels: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
+    task_right: list[bool] = field(default_factory=list)  # At each cut, when it was not told.
 
 
 def score_all(job: Job, sources: Sequence[tuple[Source, Drive]], jobs: int) -> list[Outcome]:
@@ -81,11 +83,12 @@ def score_all(job: Job, sources: Sequence[tuple[Source, Drive]], jobs: int) -> l
 
 
 def score(job: Job, source: Source, drive: Drive, *, bar: bool = False) -> Outcome:
-    playback = Playback(source)
+    playback, task = Playback(source), source.recording.task
+    told = task if job.tell_task and drive else ""
     if drive == "recorded":
         arrivals = recorded(source.bag, playback.notes) if source.bag else iter(())
     else:
-        arrivals = playback.through(job.parts(), job.model, job.settings, drive)
+        arrivals = playback.through(job.parts(), job.model, job.settings, drive, told)
     labels = replace(playback.recording, images=None, features=None, scenes=None, recognised=())
     if not drive:
         labels = replace(labels, activities=())
@@ -107,6 +110,7 @@ def score(job: Job, source: Source, drive: Drive, *, bar: bool = False) -> Outco
     for row, cut in enumerate(progress(cuts, labels.name, count) if bar else cuts):
         outcome.long.add(cut)
         outcome.short.add(cut)
+        outcome.task_right += [] if told else _task_right(cut, task)
         outcome.said.append(_said(cut, job.question))
         if cut.claim and row in pictured and cut.claim.timelines:
             outcome.futures.append(Futures(cut.time_s - cut.age_s, cut.claim.timelines[:25]))
@@ -115,8 +119,22 @@ def score(job: Job, source: Source, drive: Drive, *, bar: bool = False) -> Outco
             named = {segment.activity for segment in labels.activities}
             outcome.unknown_labels |= named.difference(cut.forecast.activities)
     outcome.short.close()
+    if told:
+        outcome.notes, playback.notes = playback.notes, []
+        untold = timed(
+            playback.through(job.parts(), job.model, job.settings, drive), labels.origin_ns
+        )
+        for cut in Listener(labels, silence_s).cuts(untold):
+            outcome.task_right += _task_right(cut, task)
     outcome.notes += source.bag.damage if source.bag else ()
     return outcome
+
+
+def _task_right(cut: Cut, task: str) -> list[bool]:
+    """Nothing, unless the recording names a task that the model knows."""
+    if not (cut.forecast and task in cut.forecast.tasks):
+        return []
+    return [bool(cut.claim and cut.claim.likeliest_task[0] == task)]
 
 
 def _asking(

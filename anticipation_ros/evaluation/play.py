@@ -6,6 +6,7 @@ import heapq
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -15,11 +16,13 @@ from anticipation_ros.core.clock import to_ns
 from anticipation_ros.core.errors import InputError, MismatchError
 from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.history import History
+from anticipation_ros.core.observations import Event, EventKind
 from anticipation_ros.core.parts import Forecaster, InteractionModel, Segmenter
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.vocabulary import UNKNOWN, Vocabulary
 from anticipation_ros.evaluation.arrivals import Faulty, arrivals
 from anticipation_ros.evaluation.lazy import LazyForecaster
+from anticipation_ros.evaluation.tasks import Remembering
 from anticipation_ros.io.bags import Bag
 from anticipation_ros.io.bags.writer import played
 from anticipation_ros.io.model_folder import ModelFolder
@@ -106,13 +109,24 @@ class Playback:
             origin_ns, _ = played(replace(self._given, **_NO_STREAMS))
             self.recording = replace(self._given, origin_ns=origin_ns)
         self.notes: list[str] = []
+        self._segmenter: Any = None
 
     def through(
-        self, parts: Parts, folder: ModelFolder, settings: PipelineSettings, drive: Drive
+        self,
+        parts: Parts,
+        folder: ModelFolder,
+        settings: PipelineSettings,
+        drive: Drive,
+        task: str = "",
     ) -> Iterator[tuple[int, Forecast]]:
+        """`task` is told at the start. After that, a second pass reads no frame again."""
+        if drive in _STREAMS and self._segmenter is None and (segmenter := parts.segmenter):
+            if problem := segmenter.pending(wait=True):
+                raise InputError(problem)
+            self._segmenter = Remembering(segmenter) if task else segmenter
         interaction = parts.interaction if self.recording.scenes else None
         pipeline = Pipeline(
-            segmenter=parts.segmenter if drive in _STREAMS else None,
+            segmenter=self._segmenter,
             interaction=interaction,
             forecaster=parts.forecaster and LazyForecaster(parts.forecaster),
             course=folder.course(parts.forecaster),
@@ -120,7 +134,10 @@ class Playback:
             settings=settings,
         )
         history = History()
-        items = with_ticks(self._to_the_end(self._inputs(pipeline, drive, parts.vocabulary)))
+        origin_ns = self.recording.origin_ns or 1
+        told = [(origin_ns, Event(origin_ns, EventKind.TASK, task))] if task else []
+        inputs = chain(told, self._inputs(pipeline, drive, parts.vocabulary))
+        items = with_ticks(self._to_the_end(inputs))
         for arrival_ns, output in _outputs(pipeline, pipeline.read_ahead(items)):
             if isinstance(output, History):
                 history = output

@@ -9,6 +9,7 @@ import joblib
 from anticipation_ros.core import topics
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.marks import marks
+from anticipation_ros.core.vocabulary import task_index
 from anticipation_ros.evaluation import short_range
 from anticipation_ros.evaluation.outcome import Job, Outcome, score_all
 from anticipation_ros.evaluation.play import Drive, Source, drive_of
@@ -35,6 +36,8 @@ def evaluate(
     recordings = dataset.test or dataset.recordings
     if not (sources := [Source(r, dataset.bags.get(r.name)) for r in recordings if r.duration_s]):
         raise InputError(f"{dataset.name} has no labels to score against")
+    if recorded and job.tell_task:
+        raise InputError("forecasts that were recorded cannot be told the task afterwards")
     notes = list(dataset.notes)
     planned = _recorded(sources, notes) if recorded else _played(job, sources, notes)
     jobs = min(jobs or min(joblib.cpu_count(), _MOST_WORKERS), len(planned))
@@ -63,6 +66,12 @@ def _played(job: Job, sources: Sequence[Source], notes: list[str]) -> list[tuple
         if parts.forecaster is None:
             raise InputError(f"the model {job.model.path} has no forecaster to ask")
         parts.forecaster.vocabulary.index(job.question.activity)
+    if job.tell_task:
+        tasks = parts.forecaster.tasks if parts.forecaster else ()
+        if bare := [s.recording.name for s in sources if not s.recording.task]:
+            raise InputError(f"there is no task to tell for {some(bare)}: add a task column")
+        for source in sources:
+            task_index(tasks, source.recording.task)
     planned = [(source, drive_of(source, parts, job.settings)) for source in sources]
     fine = [s for s in sources if s.recording.scenes and parts.interaction]
     if not any(drive for _, drive in planned) and not any(s.recording.sub_activities for s in fine):

@@ -10,13 +10,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from anticipation_ros.evaluation import recognition, short_range, triggers
+from anticipation_ros.evaluation import recognition, short_range, tasks, triggers
 from anticipation_ros.evaluation.cuts import STATES
 from anticipation_ros.evaluation.intervals import intervals
 from anticipation_ros.evaluation.long_range import HORIZONS_S, NOTHING
 from anticipation_ros.evaluation.outcome import Job, Outcome
 from anticipation_ros.evaluation.reliability import Reliability, share
 from anticipation_ros.evaluation.scores import Score, Scores, pooled_scores
+
+_SURE = 0.5
 
 
 class Cause(NamedTuple):
@@ -167,6 +169,7 @@ def _metrics(
     metrics["start_interval_coverage"] = share(
         sum(table.intervals_right for table in tables), sum(table.intervals for table in tables)
     )
+    metrics |= tasks.pooled([outcome.task_right for outcome in outcomes])
     return metrics | short_range.pooled([outcome.short for outcome in outcomes])
 
 
@@ -175,8 +178,21 @@ def _states(outcomes: Sequence[Outcome]) -> dict[str, float]:
     state_s = {state: sum(listener.state_s[state] for listener in listeners) for state in STATES}
     total_s = sum(state_s.values())
     ages_s = [s.age_s for outcome in outcomes for s in outcome.said if s.status == "OK"]
+    sure_and_wrong = [
+        said.status == "OK" and probability >= _SURE and predicted != truth
+        for o in outcomes
+        for said, truth, predicted, probability in zip(
+            o.said,
+            o.long.truth[:, 0],
+            o.long.predicted[:, 0],
+            o.long.probability[:, 0],
+            strict=True,
+        )
+        if truth != NOTHING
+    ]
     states = {
         "ok_share": share(state_s["OK"], total_s),
+        "sure_and_wrong_share": share(np.count_nonzero(sure_and_wrong), len(sure_and_wrong)),
         "not_ok_s": total_s - state_s.pop("OK"),
         **{f"{state.lower()}_s": seconds for state, seconds in state_s.items()},
         "age_median_s": float(np.median(ages_s)) if ages_s else math.nan,

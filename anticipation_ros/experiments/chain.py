@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -15,9 +16,9 @@ from anticipation_ros.experiments.anticipation.fold import Fold
 from anticipation_ros.experiments.anticipation.paper import paper_model
 from anticipation_ros.experiments.anticipation.protocol import HORIZON_S, OBSERVED, Cut, Tally
 from anticipation_ros.experiments.cache import Arrays, cached
+from anticipation_ros.experiments.segmenter_folds import Trained, evidence_of, frames_of, trained
 from anticipation_ros.models.common.job import Options
-from anticipation_ros.models.forecaster.training.fit import fit_forecaster
-from anticipation_ros.models.segmenter.session import OnlineSegmenter
+from anticipation_ros.pipeline.following import follow, history_of
 
 CHAINS = {
     "frequencies": "Class frequencies",
@@ -36,10 +37,11 @@ def chain_scores(fold: Fold, device: str) -> Arrays:
 
 
 def _score(fold: Fold, device: str) -> Arrays:
-    options, sampling = Options(seed=fold.seed, device=device), Sampling(horizon_s=HORIZON_S)
-    segmenter, held_out = segmenter_folds.trained(fold.train, options, fold.cache)
-    rnn_hmm, _ = segmenter_folds.trained(fold.train, replace(options, method="paper"), fold.cache)
-    ours, theirs = fit_forecaster(fold.train, options, held_out).part, paper_model(fold)
+    options = Options(seed=fold.seed, device=device, fitted_features=fold.fitted_features)
+    sampling, default = Sampling(horizon_s=HORIZON_S), trained(fold.train, options, fold.cache)
+    rnn_hmm = trained(fold.train, replace(options, method="paper"), fold.cache)
+    ours, theirs = default.forecaster, paper_model(fold)
+    assert ours is not None
     seconds = np.zeros(len(fold.vocabulary))
     for segment in (segment for recording in fold.train for segment in recording.activities):
         seconds[fold.vocabulary.index(segment.activity)] += segment.duration_s
@@ -48,7 +50,7 @@ def _score(fold: Fold, device: str) -> Arrays:
     for recording in fold.test:
         cuts = [Cut.of(recording, share, fold.vocabulary, fold.closing) for share in OBSERVED]
         beliefs, paths = (
-            _histories(segmenter, recording, cuts),
+            _histories(default, recording, cuts),
             _histories(rnn_hmm, recording, cuts),
         )
         for share, cut, belief, path in zip(OBSERVED, cuts, beliefs, paths, strict=True):
@@ -68,14 +70,15 @@ def _score(fold: Fold, device: str) -> Arrays:
     return tally.sums
 
 
-def _histories(segmenter: OnlineSegmenter, recording: Recording, cuts: list[Cut]) -> list[History]:
-    """Return what the segmenter believes after the last frame before each cut."""
-    session, histories = segmenter.start(), list[History]()
-    ends_ns = [to_ns(cut.observed[-1].end_s - 1e-3) for cut in cuts]
-    for stamp_ns, descriptor in segmenter_folds.frames_of(recording, segmenter):
-        while stamp_ns >= ends_ns[len(histories)]:
-            histories.append(History(session.accounts()))
-            if len(histories) == len(cuts):
-                return histories
-        session.read(stamp_ns, descriptor)
-    return histories + [History(session.accounts())] * (len(cuts) - len(histories))
+def _histories(parts: Trained, recording: Recording, cuts: list[Cut]) -> list[History]:
+    """Return what is believed after the last frame before each cut."""
+    ends_s = [cut.observed[-1].end_s - 1e-3 for cut in cuts]
+    frames = takewhile(lambda f: f[0] < to_ns(ends_s[-1]), frames_of(recording, parts.segmenter))
+    evidence, histories = evidence_of(parts.segmenter, frames), []
+    lasts = np.searchsorted([time_s for time_s, _ in evidence], ends_s) - 1
+    for row, belief in enumerate(follow(parts.model, parts.segmenter, evidence)):
+        if count := np.count_nonzero(lasts == row):
+            time_s, path = evidence[row][0], evidence[row][1].path
+            history = History((Account(1.0, path),)) if path else history_of(belief, time_s)
+            histories += [history] * count
+    return histories

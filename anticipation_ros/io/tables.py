@@ -14,6 +14,7 @@ from typing import NamedTuple
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.limits import MAX_LABEL_BYTES
 
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@']")
 SEPARATORS = ("\t", ";", "|", ",", " ")
 _TITLE_ROWS = 40  # How far down a header is looked for.
 _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+\.?\d*|\.\d+)(e[+-]?\d+)? ?(?:s|sec)?", re.ASCII)
@@ -194,3 +195,12 @@ def listing(names: Iterable[str], most: int = 40) -> str:
 def some(names: Iterable[str]) -> str:
     first, *others = names
     return f"{first} and {len(others)} more" if others else first
+
+
+def as_text(value: str) -> str:
+    """Quote what a spreadsheet would run as a formula. `from_text` gives it back."""
+    return f"'{value}" if _FORMULA.match(value) else value
+
+
+def from_text(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell[1:]) else cell

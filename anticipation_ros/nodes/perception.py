@@ -27,4 +27,5 @@ class PerceptionNode(StageNode):
             # A bag does not wait for a download, so on its time the node does.
             waits=self.get_parameter("use_sim_time").value,
             report=self.get_logger().info,
+            model_name=parameters.read(self, parameters.NodeSettings).model,
         )

@@ -40,6 +40,7 @@ class PerceptionStage(Stage[PerceptionSettings, History]):
         *,
         waits: bool = True,
         report: Callable[[str], object] = lambda _: None,
+        model_name: str = "MODEL",
     ) -> None:
         """Without `waits`, an image network is fetched in the background, and `report` told how."""
         super().__init__(settings)
@@ -47,7 +48,8 @@ class PerceptionStage(Stage[PerceptionSettings, History]):
         if course is None and segmenter:
             course = MarkovChain(segmenter.vocabulary.own, {}, {})
         self._model = Transitions(course) if course else None
-        self._waits, self._report, self._pending = waits, report, ""
+        self._waits, self._report, self._model_name = waits, report, model_name
+        self._pending = ""
         self._session: Session | None = None
         self._recogniser: SegmenterSession | None = None
         self._sessions = self._last_stamp_ns = 0
@@ -182,7 +184,8 @@ class PerceptionStage(Stage[PerceptionSettings, History]):
     def _see(self, observation: Image | Features | Scene) -> None:
         assert self._segmenter is not None
         session, stamp_ns = self._session, observation.stamp_ns
-        if (pending := self._segmenter.pending(wait=self._waits)) != self._pending:
+        pending = self._segmenter.pending(wait=self._waits)
+        if (pending := pending.replace("MODEL`", f"{self._model_name}`")) != self._pending:
             self._pending = pending
             self._report(pending or "the image network is ready")
         if pending:

@@ -43,10 +43,16 @@ class ActivityTrainer:
 
     @cached_property
     def _courses(self) -> dict[Recording | None, Course]:
-        courses: dict[Recording | None, Course] = {}
+        """The key None stands for any recording that no fold holds out."""
+        chain = MarkovChain.fit(self._recordings)
+        courses: dict[Recording | None, Course] = {None: chain} if chain else {}
         for forecaster, _, held in self._drafts:
-            courses |= dict.fromkeys(held or [None], forecaster.course())
-        return courses or {None: MarkovChain.fit(self._recordings)}  # type: ignore[dict-item]
+            courses |= dict.fromkeys(held or (None,), forecaster.course())
+        return courses
 
     def _course_without(self, recording: Recording) -> Course:
         return self._courses.get(recording) or self._courses[None]
+
+
+def fit_segmenter(recordings: Sequence[Recording], options: Options) -> FittedSegmenter:
+    return ActivityTrainer(recordings, options).segmenter()

@@ -6,7 +6,7 @@ import pytest
 from anticipation_ros.cli.main import main
 from anticipation_ros.io.model_folder import SHIPPED, ModelFolder
 from anticipation_ros.models.common.job import Fitted
-from anticipation_ros.training import model as training
+from anticipation_ros.training.activities import ActivityTrainer
 
 STEPS = [("take_cup", 4), ("pour_milk", 8), ("stir_milk", 6)]
 
@@ -53,7 +53,7 @@ def add_features(table, spoil=False):
 def test_a_typed_table_trains_a_forecaster_and_says_why_nothing_else(table, out, capsys):
     assert train(table, "--out", out, "--terms", "CC0") == 0
     model, told = ModelFolder.open(out), capsys.readouterr().out
-    assert (model.parts, list(model.endings)) == (("forecaster",), ["stir_milk"])
+    assert (model.parts, model.chain.counts["stir_milk"]) == (("forecaster",), {"": 4})
     assert "Left out the segmenter part: no labelled recording has images" in told
     assert "Left out the interaction part: no recording has tracks" in told
     card = model.entry("forecaster").card
@@ -65,7 +65,7 @@ def test_a_typed_table_trains_a_forecaster_and_says_why_nothing_else(table, out,
 
 
 def test_the_forecaster_learns_from_the_segmenters_held_out_output(table, out, capsys, monkeypatch):
-    from anticipation_ros.models.forecaster.training import fit as forecaster
+    from anticipation_ros.training import activities as forecaster
 
     fit, given = forecaster.fit_forecaster, []
     monkeypatch.setattr(forecaster, "fit_forecaster", lambda *a: given.append(a[2]) or fit(*a))
@@ -85,7 +85,9 @@ def test_a_damaged_recording_is_an_error_not_a_part_left_out(table, out, capsys)
     assert not out.exists()
 
 
-@pytest.mark.parametrize("words", [("--only", "interaction"), ("--source", "images")])
+@pytest.mark.parametrize(
+    "words", [("--only", "interaction"), ("--source", "features"), ("--backbone", "builtin")]
+)
 def test_a_part_that_was_asked_for_is_never_left_out(table, out, capsys, words):
     assert train(table, "--out", out, *words) == 2
     assert "cannot be trained" in capsys.readouterr().err
@@ -103,17 +105,17 @@ def test_an_interrupted_run_leaves_the_old_model_whole(table, old_model, monkeyp
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(training, "_fit", interrupt)
+    monkeypatch.setattr(ActivityTrainer, "forecaster", interrupt)
     assert train(table, "--out", old_model.path, "--force") == 130
     assert ModelFolder.open(old_model.path).hash == old_model.hash
 
 
 def test_force_replaces_a_model_and_only_keeps_its_other_parts(table, old_model, monkeypatch):
     out, forecaster = old_model.path, old_model.forecaster()
-    monkeypatch.setattr(training, "_fit", lambda *_: Fitted(forecaster, {}, ""))
+    monkeypatch.setattr(ActivityTrainer, "forecaster", lambda *_: Fitted(forecaster, {}, ""))
     assert train(table, "--out", out, "--force", "--only", "forecaster") == 0
     new = ModelFolder.open(out)
-    assert (new.parts, list(new.endings)) == (old_model.parts, ["stir_milk"])
+    assert (new.parts, new.chain.counts["stir_milk"]) == (old_model.parts, {"": 4})
     assert new.manifest["parts"]["interaction"] == old_model.manifest["parts"]["interaction"]
     assert train(table, "--out", out, "--force") == 0
     assert ModelFolder.open(out).parts == ("forecaster",)

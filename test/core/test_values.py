@@ -6,11 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from anticipation_ros.core.clock import Pace, to_ns
-from anticipation_ros.core.endings import learn_endings
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.history import Account, History, Span
 from anticipation_ros.core.observations import Features
-from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.scene import Human, Objects
 from anticipation_ros.core.settings import Sampling
 from anticipation_ros.core.timeline import labels_at, segments_from_frames
@@ -70,16 +68,3 @@ def test_a_pace_keeps_its_rate_through_jitter(rate_hz, source_hz, draw):
     pace = Pace(rate_hz)
     stamps = [to_ns((k + draw.uniform(-0.1, 0.1)) / source_hz) for k in range(int(10 * source_hz))]
     assert sum(map(pace.admits, stamps)) == pytest.approx(10 * rate_hz, abs=1)
-
-
-def test_only_an_activity_that_nothing_follows_closes_a_task():
-    def recording(*steps, finished=True):
-        return Recording("r", activities=segments_from_frames(steps, 1), finished=finished)
-
-    runs = [
-        recording("rest", "cut", "serve", "rest", "idle"),
-        recording("rest", "serve", "cut", "rest"),
-        recording("rest", "cut", "serve"),
-        *[recording("rest", "wash", finished=False)] * 3,
-    ]
-    assert learn_endings(runs) == {"rest": 1.0}

@@ -35,7 +35,7 @@ def test_the_rnn_hmm_is_scored_both_ways_and_trained_once(reproduce, capsys, mon
     first = rows(capsys)
     online, offline = (row for row in first if row["split"] == "mean")
     assert offline["accuracy"] >= online["accuracy"] > 0.7
-    monkeypatch.delattr(segmenter_folds, "fit_segmenter")
+    monkeypatch.delattr(segmenter_folds, "ActivityTrainer")
     assert reproduce("segmentation", "--method", "paper") == 0
     assert rows(capsys) == first
 

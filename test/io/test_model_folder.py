@@ -5,6 +5,7 @@ import pytest
 import safetensors.numpy
 
 from anticipation_ros.core.errors import InputError
+from anticipation_ros.core.markov import MarkovChain
 from anticipation_ros.core.parts import Stored
 from anticipation_ros.io.model_folder import SHIPPED, Entry, ModelFolder, save_model
 
@@ -16,16 +17,18 @@ ENTRIES = {
 
 @pytest.fixture
 def model(tmp_path):
-    return save_model(tmp_path / "model", ENTRIES, {"serve": 2.0})
+    return save_model(
+        tmp_path / "model", ENTRIES, MarkovChain(["serve"], {"serve": {"": 1}}, {"serve": 2.0})
+    )
 
 
 def test_a_model_opens_as_it_was_saved(model):
     stored, card = model.entry("forecaster")
     assert np.array_equal(stored.weights["w"], WEIGHTS)
-    assert (stored.config, card, model.endings) == (
+    assert (stored.config, card, model.chain) == (
         {"names": ["é", "b"]},
         {"score": None},
-        {"serve": 2.0},
+        MarkovChain(["serve"], {"serve": {"": 1}}, {"serve": 2.0}),
     )
     assert model.segmenter() is None
 
@@ -57,11 +60,11 @@ def test_damage_is_named(model, name, damage, cause):
 
 def test_a_model_is_replaced_only_when_told_and_other_files_never(model):
     with pytest.raises(InputError, match="--force"):
-        save_model(model.path, ENTRIES, {})
-    assert save_model(model.path, ENTRIES, {}, replace=True).endings == {}
+        save_model(model.path, ENTRIES, None)
+    assert save_model(model.path, ENTRIES, None, replace=True).chain is None
     (model.path / "notes.txt").write_text("mine")
     with pytest.raises(InputError, match=r"notes\.txt"):
-        save_model(model.path, ENTRIES, {}, replace=True)
+        save_model(model.path, ENTRIES, None, replace=True)
 
 
 def test_an_interrupted_save_leaves_the_old_model_whole(model, monkeypatch):
@@ -70,7 +73,7 @@ def test_an_interrupted_save_leaves_the_old_model_whole(model, monkeypatch):
 
     monkeypatch.setattr(safetensors.numpy, "save", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        save_model(model.path, ENTRIES, {}, replace=True)
+        save_model(model.path, ENTRIES, None, replace=True)
     assert ModelFolder.open(model.path).hash == model.hash
     assert list(model.path.parent.iterdir()) == [model.path]
 

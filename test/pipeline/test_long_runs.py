@@ -6,13 +6,13 @@ from itertools import cycle, islice
 from kitchen import at, stretch
 
 from anticipation_ros.api import Event, EventKind, Forecast
-from anticipation_ros.core.limits import MAX_HISTORY_SEGMENTS
+from anticipation_ros.pipeline.belief.past import MOST_SPANS, NEWEST_SPANS
 
 
 def test_eight_hours_of_sparse_input_do_not_grow_memory(loaded):
     """benchmarks/soak.py plays them at the full rate."""
     pipeline = loaded.pipeline(rollouts=16, timelines=4, rate_hz=0.01)
-    moments, sizes = cycle([stretch(start_s, start_s + 0.03) for start_s in range(35)]), []
+    moments, sizes = cycle([stretch(start_s, start_s + 0.03) for start_s in range(12, 18)]), []
     for hour in range(8):
         if hour == 6:
             tracemalloc.start()
@@ -30,9 +30,11 @@ def test_a_history_keeps_its_newest_segments_and_all_that_was_stated_done(loaded
     pipeline = loaded.pipeline(rollouts=16, rate_hz=0.01)
     stage = pipeline.perception
     stage.push(Event(at(0), EventKind.DONE, "take_plate"))
+    stage.push(Event(at(0.5), EventKind.STARTED, "take_knife"))
     for step, activity in enumerate(islice(cycle(["cut_fruit", "peel_fruit"]), 1100)):
         (history,) = stage.push(Event(at(step + 1), EventKind.STARTED, activity))
-    assert len(history.accounts[0].spans) == MAX_HISTORY_SEGMENTS
+    assert NEWEST_SPANS <= len(history.accounts[0].spans) <= MOST_SPANS
+    assert history.accounts[0].spans[0].activity == "take_knife"
     (forecast,) = pipeline.push(history)
     assert isinstance(forecast, Forecast)
     assert (forecast.current_activity, forecast.is_done("take_plate")) == ("peel_fruit", 1)

@@ -1,14 +1,9 @@
-from itertools import pairwise
-
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from kitchen import at, nobody, run, stretch
 
 from anticipation_ros import api
-from anticipation_ros.api import Event, EventKind, Features, Human, Reason, Span, Status
-from anticipation_ros.pipeline.facts import with_facts
+from anticipation_ros.api import Event, EventKind, Features, Human, Reason, Status
 
 STARTED, DONE, RESET, TASK, RETRACT = EventKind
 
@@ -110,7 +105,7 @@ def test_two_stated_tasks_in_a_row_are_two_sessions(bench):
 
 def test_a_session_ends_when_the_task_has_been_over_for_a_while(make_bench):
     bench = make_bench(over_s=3)
-    bench.play(events((1, STARTED, "take_cup"), (4, STARTED, "SIL"), (6, DONE, "SIL")))
+    bench.play(events((1, STARTED, "pour_coffee"), (4, STARTED, "SIL"), (6, DONE, "SIL")))
     bench.wait_until(8.5)
     assert bench.forecast.ok
     bench.wait_until(9.5)
@@ -126,28 +121,3 @@ def test_two_recognised_tasks_in_a_row_are_two_sessions(make_bench):
     bench.play(stretch(0, 15, Features, seed=1, shift_s=end_s + k * closing_s))
     assert len(bench.sessions) == 2
     assert bench.forecast.is_done("pour_cereals") < 0.1
-
-
-def test_a_stated_start_holds_until_the_recogniser_sees_a_change():
-    spans = [Span("a", 10), Span("b", 5), Span("c", 5)]
-    assert with_facts(spans, [(-12, STARTED, "b")]) == (
-        Span("a", 8),
-        Span("b", 7, True),
-        Span("c", 5),
-    )
-
-
-names = st.sampled_from(["a", "b", "c", "idle"])
-
-
-@given(
-    st.lists(st.builds(Span, names, st.floats(0, 30), st.booleans()), min_size=1, max_size=6),
-    st.lists(st.tuples(st.floats(-200, 0), st.sampled_from([STARTED, DONE]), names), max_size=6),
-)
-def test_facts_keep_an_accounts_length(spans, facts):
-    result = with_facts(spans, sorted(facts))
-    assert sum(s.duration_s for s in result) == pytest.approx(
-        sum(s.duration_s for s in spans), abs=1e-6
-    )
-    assert all(s.duration_s >= 0 for s in result)
-    assert all(a.activity != b.activity for a, b in pairwise(result))

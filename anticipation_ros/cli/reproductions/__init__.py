@@ -15,6 +15,10 @@ def add_fold_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--splits", type=natural, nargs="+", metavar="K", help="only these (default: all)"
     )
+    add_cache_argument(parser)
+
+
+def add_cache_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--cache",
         type=Path,

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from math import nan
 from pathlib import Path
 from statistics import fmean
 
@@ -23,6 +25,10 @@ _COLUMNS = {
     "calibration_error": "Calibration",
     "unfamiliar": "Unfamiliar",
     "commonest_accuracy": "Commonest",
+    "ok_share": "OK",
+    "sure_and_wrong_share": "Sure, wrong",
+    "one_session": "One session",
+    "inherited": "Inherited",
 }
 
 
@@ -61,12 +67,13 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"{'Split':<14}" + "".join(f"{title:>12}" for title in _COLUMNS.values()))
     for split in splits:
         data = load_dataset(arguments.data, split=split, fps=arguments.fps)
-        segmenter = trained(data.train, options, arguments.cache).segmenter
-        for way, scores in score_segmenter(segmenter, data.test).items():
+        theirs = replace(options, fitted_features=data.fitted_features)
+        segmenter, _, model = trained(data.train, theirs, arguments.cache)
+        for way, scores in score_segmenter(segmenter, model, data.test).items():
             found.setdefault(way, []).append(scores)
             _print(split, way, scores, arguments.json)
     for way, rows in found.items():
-        means = {name: fmean(row[name] for row in rows) for name in _COLUMNS}
+        means = {name: fmean(row[name] for row in rows) for name in rows[0]}
         _print("mean", way, means, arguments.json)
     return 0
 
@@ -75,5 +82,5 @@ def _print(split: int | str, way: str, scores: Mapping[str, float], as_json: boo
     if as_json:
         print_json({"split": split, "decoding": way, **scores})
         return
-    cells = [scores[name] * (1 if name.endswith("_s") else 100) for name in _COLUMNS]
+    cells = [scores.get(name, nan) * (1 if name.endswith("_s") else 100) for name in _COLUMNS]
     print(f"{split:<5}{way:<9}" + "".join(f"{cell:12.1f}" for cell in cells), flush=True)

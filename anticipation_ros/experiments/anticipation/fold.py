@@ -27,6 +27,7 @@ class Fold(NamedTuple):
     closing: str
     seed: int
     cache: Path
+    fitted_features: bool = False
 
     @classmethod
     def load(cls, path: Path, split: int, fps: float | None, seed: int, cache: Path) -> Fold:
@@ -41,6 +42,7 @@ class Fold(NamedTuple):
             closing_class(data.train),
             seed,
             cache,
+            data.fitted_features,
         )
 
     @property

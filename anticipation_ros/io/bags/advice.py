@@ -12,6 +12,7 @@ from anticipation_ros.core.observations import Event, EventKind, Features, Image
 from anticipation_ros.core.parts import Forecaster, InteractionModel, Segmenter
 from anticipation_ros.core.scene import Human, Objects
 from anticipation_ros.core.topics import Topic
+from anticipation_ros.core.vocabulary import task_index
 from anticipation_ros.io.bags.matching import CAMERA, ROLES, tie
 from anticipation_ros.io.bags.survey import Survey
 
@@ -53,7 +54,11 @@ class Needs:
                     f"there are {len(value.vector)} features, but the model was trained on {size}"
                 )
         elif isinstance(value, Event) and value.kind != EventKind.RESET and self.forecaster:
-            self.forecaster.vocabulary.index(value.activity)
+            tasks = self.forecaster.tasks
+            if value.kind is EventKind.TASK:
+                task_index(tasks, value.activity)
+            elif not (value.kind is EventKind.RETRACT and value.activity in tasks):
+                self.forecaster.vocabulary.index(value.activity)
 
     def fits(self, surveys: Sequence[Survey]) -> Iterator[Fit]:
         driven = False

@@ -34,6 +34,8 @@ class Dataset:
     bags: Mapping[str, Bag] = field(default_factory=dict)  # By recording, for those in bags.
     logs: tuple[Bag, ...] = ()  # The bags whose events were made into recordings.
     notes: tuple[str, ...] = ()  # What a user should hear, though it stops nothing.
+    # Features that differ by split come from a network that was fitted to each training set.
+    fitted_features: bool = False
 
 
 def load_dataset(
@@ -115,6 +117,7 @@ def load_dataset(
         bags={name: bag for name, bag in bags.items() if name.casefold() in labelled},
         logs=tuple(logged.values()),
         notes=tuple(notes),
+        fitted_features=(root / f"features/split{split}").is_dir(),
     )
 
 

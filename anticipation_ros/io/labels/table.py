@@ -19,6 +19,7 @@ from anticipation_ros.io.tables import (
     RowError,
     find_columns,
     find_header,
+    from_text,
     heading_key,
     listing,
     opening_rows,
@@ -230,7 +231,7 @@ def _missing(columns: Mapping[str, int]) -> list[str]:
 
 def _row(record: Record, start_s: float, end_s: float) -> Row:
     cells = record.cells
-    name = recording_name(cells.get("recording", record.place.file.stem))
+    name = recording_name(from_text(cells.get("recording", record.place.file.stem)))
     if not name:
         raise record.place.error("the recording is not named")
     entity = cells.get("entity", "")
@@ -239,11 +240,11 @@ def _row(record: Record, start_s: float, end_s: float) -> Row:
         name,
         start_s,
         end_s,
-        cells["activity"],
+        from_text(cells["activity"]),
         HUMAN if entity.casefold() == HUMAN else entity,
         cells.get("person", ""),
         is_finished(record),
-        task=cells.get("task", ""),
+        task=from_text(cells.get("task", "")),
         description=cells.get("description", ""),
         by_model=cells.get("labelled_by", "").casefold() == "model",
         tier=cells.get("tier", ""),

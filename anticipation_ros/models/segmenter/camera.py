@@ -118,7 +118,8 @@ class _Looker:
         self._features = handcrafted.HandcraftedFeatures()
         self._embed = image_text and image_text.start()
         self._stamp_ns: int | None = None
-        self._embedding, self._embedded_s, self._moved = np.zeros(0, np.float32), -np.inf, True
+        self._embedding: Floats = np.zeros(0, np.float32)
+        self._embedded_s, self._moved = -np.inf, True
 
     def __call__(self, image: Image, picture: Pixels) -> tuple[Pixels, Floats]:
         elapsed_s = 0.0 if self._stamp_ns is None else to_s(image.stamp_ns - self._stamp_ns)

@@ -141,9 +141,10 @@ class ImageText:
             transformers.logging.set_verbosity_error()
             transformers.logging.disable_progress_bar()
             device = resolve_device(self._device, gains_from_gpu=True)
-            network, loading = transformers.SiglipVisionModel.from_pretrained(
+            loaded: Any = transformers.SiglipVisionModel.from_pretrained(
                 folder, use_safetensors=True, output_loading_info=True
             )
+            network, loading = loaded
             if loading["missing_keys"] or network.config.hidden_size != self.size:
                 raise InputError(f"{folder} does not hold the image network {self.name}")
             network.to(device, torch.float16 if device == "cuda" else torch.float32)

@@ -18,6 +18,9 @@ _REMEMBERED = 16  # Frames. A stuck driver may go round a few buffers.
 NUDGED, _SAME_COLOURS = 2.0, 1.3
 _BETTER = 0.75  # A correction that leaves this share of the strangeness names the fault.
 _EXPOSURE, _LAYOUT, _EDGES, COLOURS = range(4)  # The blocks of an image.
+_OTHER_NETWORK = (
+    "the features are unlike those in training: are they from another network, or scaled?"
+)
 
 
 class Usual(NamedTuple):
@@ -81,16 +84,14 @@ class Familiarity:
         usual, wild = self._usual, past > 1
         if not vector.any() and usual.least_size:
             return "the features are all zero: has their network failed?"
+        if wild:  # It says so itself, and must not linger in the running means.
+            return _OTHER_NETWORK
         size, lasting = self._lasting.step(vector, strangeness, elapsed_s)
-        if wild and self._lasting.seen_s <= elapsed_s:
-            self._lasting = Lasting()  # One wild first frame must not set the means.
         settled = self._lasting.seen_s >= LASTING_S
         if settled and not usual.least_size <= size <= usual.most_size:
             side = "smaller" if size < usual.least_size else "larger"
             return f"the features are far {side} than in training: are they scaled differently?"
-        if wild or (settled and lasting > usual.lasting_limit):
-            return "the features are unlike those in training: are they from another network?"
-        return ""
+        return _OTHER_NETWORK if settled and lasting > usual.lasting_limit else ""
 
     def _of_image(self, descriptor: Floats, strangeness: Floats, past: float) -> str:
         from anticipation_ros.models.segmenter import handcrafted as parts  # It imports OpenCV.

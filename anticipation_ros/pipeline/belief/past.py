@@ -10,7 +10,7 @@ from anticipation_ros.core.limits import MAX_RECORDING_S
 from anticipation_ros.core.vocabulary import RESERVED
 
 # A longer account is shortened, so that the eighth hour costs no more than the first minute.
-MOST_SPANS, _NEWEST_SPANS = 48, 24
+MOST_SPANS, NEWEST_SPANS = 48, 24
 _LONGEST_CHAIN = 16
 
 
@@ -67,7 +67,7 @@ def _shortened(spans: tuple[Span, ...]) -> tuple[Span, ...]:
     """Keep the newest spans, and of the older ones each step's last, so that it stays done."""
     if len(spans) < MOST_SPANS:
         return spans
-    older, newest = spans[:-_NEWEST_SPANS], spans[-_NEWEST_SPANS:]
+    older, newest = spans[:-NEWEST_SPANS], spans[-NEWEST_SPANS:]
     listed = {*RESERVED, *(span.activity for span in newest)}
     kept = {span.activity: span for span in older if span.activity not in listed}
     return joined((*kept.values(), *newest))

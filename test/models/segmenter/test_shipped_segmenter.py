@@ -66,7 +66,7 @@ def test_a_truncated_image_leaves_no_trace(segmenter):
     for image in images:
         with pytest.raises(InputError):
             upset.push(Image(image.stamp_ns, "rgb8", image.data[:99], 160, 120, 480))
-        assert (plain.push(image).probabilities == upset.push(image).probabilities).all()
+        np.testing.assert_equal(plain.push(image), upset.push(image))
 
 
 def test_it_needs_neither_torch_nor_transformers():

@@ -16,10 +16,10 @@ from anticipation_ros.models.segmenter.camera import ImageReader
 from anticipation_ros.models.segmenter.readers import FeatureReader
 from anticipation_ros.models.segmenter.restore import restore
 from anticipation_ros.models.segmenter.training.descriptors import choose_rate_hz, described
-from anticipation_ros.models.segmenter.training.fit import fit_segmenter
 from anticipation_ros.models.segmenter.training.network import Lstm
 from anticipation_ros.models.segmenter.training.paper import _Gru
 from anticipation_ros.simulation.kitchen import simulate
+from anticipation_ros.training.activities import fit_segmenter
 
 
 @pytest.fixture(autouse=True)

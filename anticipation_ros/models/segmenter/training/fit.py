@@ -67,7 +67,7 @@ def draft_segmenter(recordings: Sequence[Recording], options: Options) -> Draft:
     vocabulary = Vocabulary(sorted({s.activity for r in known for s in r.activities}))
     rate_hz = choose_rate_hz(recorded, source) if recorded else MOST_RATE_HZ
     descriptions = {name: text for r in labelled for name, text in r.descriptions.items()}
-    names = image_text and fit_names(image_text, vocabulary, descriptions)
+    names = image_text and fit_names(image_text, vocabulary, descriptions, options.cache)
     about = f"It reads {source} at {rate_hz:.3g} Hz" + " and knows the steps' names" * bool(names)
     if not recorded:
         if not (names and names.steps.any()):

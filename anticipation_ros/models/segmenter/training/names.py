@@ -9,6 +9,7 @@ import numpy as np
 
 from anticipation_ros.core.arrays import Floats, Ints
 from anticipation_ros.core.vocabulary import BACKGROUND, Vocabulary
+from anticipation_ros.models.common.job import Cache
 from anticipation_ros.models.segmenter.image_text import ImageText, unit
 from anticipation_ros.models.segmenter.names import Names
 
@@ -38,11 +39,14 @@ _RIDGE, _WHITENING = 0.2, 0.75
 _HALF_TAUGHT = 2.0  # With this many recordings of a step, they count as much as its name.
 
 
-def fit_names(network: ImageText, vocabulary: Vocabulary, descriptions: Mapping[str, str]) -> Names:
+def fit_names(
+    network: ImageText, vocabulary: Vocabulary, descriptions: Mapping[str, str], cache: Cache
+) -> Names:
     phrasings = [_phrasings(name, descriptions.get(name, "")) for name in vocabulary.own]
     scenes = [f"a photo of {scene}." for scene in (*_AT_WORK, *_ELSEWHERE)]
     sentences = list(dict.fromkeys([*scenes, *(text for some in phrasings for text in some)]))
-    embedded = dict(zip(sentences, network.texts(sentences), strict=True))
+    load = cache((network.name, sentences), lambda: {"texts": network.texts(sentences)})
+    embedded = dict(zip(sentences, load()["texts"], strict=True))
     named = [place for place, some in enumerate(phrasings) if some]
     means = [np.mean([embedded[text] for text in phrasings[place]], axis=0) for place in named]
     texts = unit(np.reshape(means, (-1, network.size)))
