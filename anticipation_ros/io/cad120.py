@@ -7,6 +7,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.scene import Human, Objects, Scene
 from anticipation_ros.core.timeline import Segment
+from anticipation_ros.io.labels import read_labels
 
 FPS = 30.0
 # The middle of the head's box and of its upper edge, then the middles of the hands' boxes.
@@ -43,7 +45,10 @@ def read_subjects(path: Path) -> dict[str, str]:
 
 
 def read_recordings(path: Path) -> list[Recording]:
-    """Return the videos that have a subject. Their scenes hold every tracked object."""
+    """Return the videos that have a subject. Their scenes hold every tracked object.
+
+    A `labels.csv` in the folder gives steps and tasks to the videos that it lists.
+    """
     subjects = read_subjects(path)
     labels: dict[str, list[tuple[float, float, list[str]]]] = defaultdict(list)
     for file in sorted(path.glob("annotations/*/*/labeling.txt")):
@@ -73,7 +78,24 @@ def read_recordings(path: Path) -> list[Recording]:
                     fingerprint=hashlib.sha256(boxes.read_bytes()).hexdigest(),
                 )
             )
-    return recordings
+    return _with_steps(recordings, path / "labels.csv")
+
+
+def _with_steps(recordings: list[Recording], file: Path) -> list[Recording]:
+    if not file.is_file():
+        return recordings
+    # A spreadsheet takes the leading zero off a video's name.
+    steps = {
+        found.recording.name.lstrip("0"): found.recording for found in read_labels([file], FPS)
+    }
+    if unknown := steps.keys() - {recording.name.lstrip("0") for recording in recordings}:
+        raise InputError(f"{file} labels {steps[min(unknown)].name}, which no subject has")
+    return [
+        replace(r, activities=own.activities, task=own.task, finished=own.finished)
+        if (own := steps.get(r.name.lstrip("0")))
+        else r
+        for r in recordings
+    ]
 
 
 @contextmanager

@@ -10,8 +10,9 @@ from pathlib import Path
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.timeline import Segment
+from anticipation_ros.core.topics import HUMAN
 from anticipation_ros.io.bags import Bag, Remap, is_bag
-from anticipation_ros.io.bags.streams import bag_labels, with_streams
+from anticipation_ros.io.bags.streams import bag_labels, time_zero_ns, with_streams
 from anticipation_ros.io.cad120 import is_cad120, read_recordings
 from anticipation_ros.io.datasets import layout, logs, public
 from anticipation_ros.io.datasets.streams import Beside, attach_streams, unmatched
@@ -90,6 +91,12 @@ def load_dataset(
         notes,
         closed=bool(mapping),
     )
+    if not recordings and not runs:  # Tracks label themselves.
+        tracked = [bag for bag in bags.values() if bag.candidates([HUMAN])]
+        bare = (with_streams(Recording(b.name, origin_ns=time_zero_ns(b)), b) for b in tracked)
+        recordings = layout.with_people(root, list(bare))
+        labelled = {recording.name.casefold() for recording in recordings}
+        spare = {key: file for key, file in spare.items() if key not in labelled}
     if not recordings and not runs:
         raise InputError(
             f"{path} holds no labels: no labels.csv, no groundTruth folder, "
