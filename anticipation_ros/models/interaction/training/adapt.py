@@ -12,7 +12,7 @@ from anticipation_ros.core.metrics.interaction import is_handled
 from anticipation_ros.core.recording import Recording, groups_of
 from anticipation_ros.models.common.devices import resolve_device
 from anticipation_ros.models.common.folds import folds
-from anticipation_ros.models.common.job import Fitted, Options
+from anticipation_ros.models.common.job import Options
 from anticipation_ros.models.common.progress import progress
 from anticipation_ros.models.interaction.model import TrackModel
 from anticipation_ros.models.interaction.training.batches import Clips
@@ -27,7 +27,7 @@ from anticipation_ros.models.interaction.training.examples import (
     make_example,
     paced_scenes,
 )
-from anticipation_ros.models.interaction.training.fit import GENERAL
+from anticipation_ros.models.interaction.training.fit import GENERAL, FittedInteraction, blind_to
 from anticipation_ros.models.interaction.training.network import fit_network, frozen_network
 from anticipation_ros.models.interaction.training.self_labels import self_labelled
 
@@ -38,7 +38,7 @@ _SCORE = "handled_soon_brier"
 
 def adapt_interaction(
     general: TrackModel, recordings: Sequence[Recording], options: Options
-) -> Fitted[TrackModel]:
+) -> FittedInteraction:
     """Each member goes on learning without one fold. If that helps no fold, nothing is changed."""
     device = resolve_device(options.device, gains_from_gpu=False)
     examples = _examples(general, recordings)
@@ -77,9 +77,12 @@ def adapt_interaction(
         f"is handled soon has a Brier score of {new[_SCORE]:.3f} (unadapted: {old[_SCORE]:.3f})."
     )
     if new[_SCORE] >= old[_SCORE]:
-        return Fitted(general, scores, f"{verdict} That is no gain, so it is kept unadapted.")
+        return FittedInteraction(
+            general, scores, f"{verdict} That is no gain, so it is kept unadapted.", {}
+        )
     weights = {name: np.stack([member[name] for member in members]) for name in members[0]}
-    return Fitted(replace(general, weights=weights, calibration=calibration), scores, verdict)
+    adapted = replace(general, weights=weights, calibration=calibration)
+    return FittedInteraction(adapted, scores, verdict, blind_to(pairs))
 
 
 def _examples(general: TrackModel, recordings: Sequence[Recording]) -> dict[Recording, Example]:

@@ -7,7 +7,7 @@ calibrates and scores them, and together they are the model: no second training 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from anticipation_ros.core.any_body import ANY_SKELETON
 from anticipation_ros.core.body import Physique, hands_among
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.metrics.interaction import RESTING, is_handled, resting_among
+from anticipation_ros.core.outlook import Outlook
 from anticipation_ros.core.recording import Recording, groups_of
 from anticipation_ros.core.scene import TrackFormat
 from anticipation_ros.core.timeline import Segment
@@ -69,7 +70,25 @@ GENERAL = replace(
 )
 
 
-def fit_interaction(recordings: Sequence[Recording], options: Options) -> Fitted[TrackModel]:
+@dataclass(frozen=True)
+class FittedInteraction(Fitted[TrackModel]):
+    blind: Mapping[Recording, int]  # The member that has not seen each recording.
+
+    def held_out(self, recording: Recording) -> list[Outlook]:
+        """Return the outlooks of a network that has not seen the recording, if there is one."""
+        model = self.part
+        if (member := self.blind.get(recording)) is not None:
+            model = replace(model, weights={n: w[[member]] for n, w in model.weights.items()})
+        return model.start(0, timelines=False).steps(paced_scenes(recording))
+
+
+def blind_to(
+    pairs: Sequence[tuple[Sequence[Recording], Sequence[Recording]]],
+) -> dict[Recording, int]:
+    return {recording: index for index, (_, out) in enumerate(pairs) for recording in out}
+
+
+def fit_interaction(recordings: Sequence[Recording], options: Options) -> FittedInteraction:
     general = options.method == "general"
     recipe, track_format = (GENERAL, ANY_SKELETON) if general else (_RECIPES[options.method], None)
     device = resolve_device(options.device, gains_from_gpu=False)
@@ -119,7 +138,8 @@ def fit_interaction(recordings: Sequence[Recording], options: Options) -> Fitted
         calibration,
         fit_familiarity(reader, splits),
     )
-    return Fitted(model, scores, _verdict(scores, affordances, groups_of(labelled).kind))
+    verdict = _verdict(scores, affordances, groups_of(labelled).kind)
+    return FittedInteraction(model, scores, verdict, blind_to(pairs))
 
 
 def prepare(
