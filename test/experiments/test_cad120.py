@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 from dataclasses import replace
 from itertools import permutations
 
@@ -128,6 +129,19 @@ def test_a_damaged_file_is_named(tmp_path, capsys):
     write(tmp_path / "annotations" / "a" / "b" / "labeling.txt", ["011,one,2,null"])
     with pytest.raises(InputError, match=r"labeling\.txt is not as CAD-120 has it"):
         read_recordings(tmp_path)
+
+
+def test_a_table_in_the_folder_gives_steps_to_the_videos_that_it_lists(folder, tmp_path):
+    path = shutil.copytree(folder, tmp_path / "copy")
+    first, *_ = read_recordings(path)
+    write(path / "labels.csv", ["recording,start,end,activity,task", f"{first.name},1,2,pour,tea"])
+    listed, *others = read_recordings(path)
+    assert ([s.activity for s in listed.activities], listed.task) == (["idle", "pour"], "tea")
+    assert listed.sub_activities == first.sub_activities
+    assert not any(other.activities for other in others)
+    write(path / "labels.csv", ["recording,start,end,activity", "999,1,2,pour"])
+    with pytest.raises(InputError, match="999, which no subject has"):
+        read_recordings(path)
 
 
 def test_predictions_give_the_printed_scores_and_folds_are_kept(folder, hurried, tmp_path, capsys):

@@ -11,7 +11,7 @@ from anticipation_ros.cli.reproductions import print_table
 from anticipation_ros.io.atomic import staged
 from anticipation_ros.io.cad120 import read_subjects
 
-_PARTS = ("table", "labels", "tracks")
+_PARTS = ("table", "labels", "tracks", "shipped")
 _HEADER = "method,features,subject,video,step,entity,task,truth,predicted"
 
 
@@ -28,8 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--only",
         nargs="+",
         choices=_PARTS,
-        default=_PARTS,
-        help="Table I with generation, the runs with fewer labels, or the live model",
+        default=_PARTS[:3],
+        help="Table I with generation, the runs with fewer labels, the live model, "
+        "or the shipped one (default: all but the last)",
     )
     parser.add_argument(
         "--full",

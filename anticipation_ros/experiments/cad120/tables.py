@@ -10,13 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from anticipation_ros.core.metrics.interaction import f1_of_means, macro_f1
-from anticipation_ros.experiments.cad120 import generation, methods, segments, tracks
+from anticipation_ros.experiments.cad120 import generation, methods, segments, shipped, tracks
 from anticipation_ros.experiments.results import Table
 from anticipation_ros.io.cad120 import read_recordings
 from anticipation_ros.io.cad120_segments import read_segmented
 from anticipation_ros.models.common.progress import progress
 
 _F1 = ("Sub-activity", "Affordance", "Next sub-activity", "Next affordance")
+_SETTINGS_SUBJECTS = ("Subject3", "Subject4")  # The shipped model was tuned on these alone.
 
 
 @dataclass
@@ -133,3 +134,15 @@ class Reproduction:
         )
         times = [f"{time_s:g} s" for time_s in tracks.TIMELINE_TIMES_S]
         yield Table("Brier score of the sub-activity timelines", times, found.timelines, digits=2)
+
+    def shipped(self) -> Iterator[Table]:
+        recordings, rows = read_recordings(self.data), {}
+        subjects = sorted({r.person for r in recordings})
+        for name in ("shipped", "adapted"):
+            run = partial(shipped.run_fold, recordings, adapted=name == "adapted")
+            folds = {s: run(s, self.seed, self.cache) for s in progress(subjects, name.title())}
+            for kind in ("settings", "test"):
+                some = [s for s in subjects if (s in _SETTINGS_SUBJECTS) == (kind == "settings")]
+                if some:
+                    rows[f"{name}, {' and '.join(some)}"] = shipped.row([folds[s] for s in some])
+        yield Table("The shipped model on box tracks", shipped.COLUMNS, rows, digits=3)

@@ -92,7 +92,7 @@ def run_fold(recordings: Sequence[Recording], subject: str, seed: int, cache: Pa
         _, config, weights = fit_interaction(train, Options(seed=seed)).part.store()
         return {**weights, "config": np.frombuffer(json.dumps(config).encode(), np.uint8)}
 
-    key = _digest(recordings), seed
+    key = digest(recordings), seed
     weights = cached(cache, f"tracks-model-{subject}", key, fit)
     model = restore(Stored("default", json.loads(weights["config"].tobytes()), weights), "cpu")
     arrays = cached(cache, f"tracks-{subject}", key, lambda: _play(model, train, test, seed))
@@ -137,7 +137,7 @@ def _play(
         times_s = np.array([to_s(scene.stamp_ns - recording.origin_ns) for scene in scenes])
         arrays = {
             **_labels(recording, video, times_s, outlooks),
-            **_objects(recording, times_s, scenes, outlooks),
+            **object_scores(recording, times_s, scenes, outlooks),
             "timelines": _timelines(recording, times_s, outlooks, np.divide(seconds, sum(seconds))),
         }
         for name, array in arrays.items():
@@ -170,7 +170,7 @@ def _labels(
     }
 
 
-def _objects(
+def object_scores(
     recording: Recording, times_s: Floats, scenes: Sequence[Scene], outlooks: Sequence[Outlook]
 ) -> Arrays:
     """Score the chances of handling, and how long before a hand arrives its object is named."""
@@ -236,10 +236,10 @@ def _f1(truth: Ints, said: Ints, classes: int) -> float:
     return 100 * macro_f1(confusion(truth, said, classes), without=-1)
 
 
-def _digest(recordings: Sequence[Recording]) -> str:
-    digest = hashlib.sha256()
+def digest(recordings: Sequence[Recording]) -> str:
+    summed = hashlib.sha256()
     for r in recordings:
-        digest.update(
+        summed.update(
             repr((r.name, r.person, r.sub_activities, r.affordances, r.fingerprint)).encode()
         )
-    return digest.hexdigest()
+    return summed.hexdigest()
