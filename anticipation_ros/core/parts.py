@@ -103,8 +103,10 @@ class Forecaster(Part, Protocol):
 
     def course(self) -> Course | None: ...
 
-    def forecast(self, history: History, sampling: Sampling, seed: int) -> Forecast:
-        """Return the same forecast for the same accounts, facts, sampling and seed.
+    def forecast(
+        self, history: History, sampling: Sampling, seed: int, outlook: Outlook | None = None
+    ) -> Forecast:
+        """Return the same forecast for the same accounts, facts, sampling, seed and outlook.
 
         The caller fills in the stamp, the session, the health and the short range.
         """

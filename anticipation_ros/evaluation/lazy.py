@@ -13,6 +13,7 @@ from functools import partial
 from anticipation_ros.core.course import Course
 from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.history import History
+from anticipation_ros.core.outlook import Outlook
 from anticipation_ros.core.parts import Forecaster, Stored
 from anticipation_ros.core.settings import Sampling
 
@@ -35,9 +36,11 @@ class LazyForecaster:
         self.vocabulary, self.tasks = forecaster.vocabulary, forecaster.tasks
         self._blank = vars(Forecast.empty(self.vocabulary, 0, 0, self.tasks))
 
-    def forecast(self, history: History, sampling: Sampling, seed: int) -> Forecast:
+    def forecast(
+        self, history: History, sampling: Sampling, seed: int, outlook: Outlook | None = None
+    ) -> Forecast:
         return _Lazy(
-            **self._blank, draw=partial(self._forecaster.forecast, history, sampling, seed)
+            **self._blank, draw=partial(self._forecaster.forecast, history, sampling, seed, outlook)
         )
 
     def course(self) -> Course | None:

@@ -21,6 +21,7 @@ from anticipation_ros.pipeline.stage import Stage, session_seed
 _MOURNING_NS = to_ns(30)
 # After this many periods of the rate, no input is waited for.
 _LATE_PERIODS = 1.5
+_HANDS_LAST_NS = to_ns(1.0)  # An older outlook no longer sways the rollouts.
 
 
 class ForecastStage(Stage[ForecastSettings, Forecast]):
@@ -196,12 +197,14 @@ class ForecastStage(Stage[ForecastSettings, Forecast]):
         history = self._history
         accounts = _extended(history.accounts, later_s) or (Account(1.0, ()),)
         told = history.stated_done, history.task_probabilities
-        key = accounts, told, history.session_start_ns, self.settings
+        timely = history.stamp_ns + to_ns(later_s) - self._outlook.stamp_ns <= _HANDS_LAST_NS
+        hands = self._outlook if timely and self.short_range_health().status is Status.OK else None
+        key = accounts, told, history.session_start_ns, self.settings, hands
         if self._drawn is None or self._drawn[0] != key:
             if accounts != history.accounts:
                 history = replace(history, accounts=accounts)
             seed = session_seed(self.settings.seed, history.session_start_ns)
-            self._drawn = key, self._forecaster.forecast(history, self.settings, seed)
+            self._drawn = key, self._forecaster.forecast(history, self.settings, seed, hands)
         return self._drawn[1]
 
     def _short_range(self, stamp_ns: int) -> ShortRange:

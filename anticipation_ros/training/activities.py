@@ -17,6 +17,7 @@ from anticipation_ros.core.recording import Recording
 from anticipation_ros.io import frame_cache
 from anticipation_ros.models.common.job import Fitted, Options
 from anticipation_ros.models.forecaster.training.fit import Draft, draft_forecasters, fit_forecaster
+from anticipation_ros.models.forecaster.training.hands import Outlooks
 from anticipation_ros.models.segmenter.training.fit import draft_segmenter
 from anticipation_ros.training.recognition import FittedSegmenter, finish_segmenter
 
@@ -32,9 +33,9 @@ class ActivityTrainer:
         self._segmenter = finish_segmenter(draft, self._course_without, self._options)
         return self._segmenter
 
-    def forecaster(self) -> Fitted[Forecaster]:
+    def forecaster(self, outlooks: Outlooks | None = None) -> Fitted[Forecaster]:
         held_out = self._segmenter.held_out if self._segmenter else None
-        return fit_forecaster(self._recordings, self._options, held_out, self._drafts)
+        return fit_forecaster(self._recordings, self._options, held_out, self._drafts, outlooks)
 
     @cached_property
     def _drafts(self) -> list[Draft]:

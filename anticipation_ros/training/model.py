@@ -46,8 +46,9 @@ def train_parts(
     demanded = {*only, *(["segmenter"] if options.source or options.backbone else [])}
     # Imported only now, since it brings in torch.
     from anticipation_ros.training.activities import ActivityTrainer
+    from anticipation_ros.training.interaction import train_interaction
 
-    activities = ActivityTrainer(recordings, options)
+    activities, outlooks = ActivityTrainer(recordings, options), None
     for part in PARTS:  # The segmenter is first: the forecaster learns from its mistakes.
         if only and part not in only:
             continue
@@ -55,11 +56,12 @@ def train_parts(
             usable = _usable(part, recordings, options)
             fitted: Fitted[Part]
             if part == "interaction":
-                from anticipation_ros.models.interaction.training.fit import fit_interaction
-
-                fitted = fit_interaction(usable, options)
+                fitted = interaction = train_interaction(usable, options)
+                outlooks = interaction.held_out
+            elif part == "segmenter":
+                fitted = activities.segmenter()
             else:
-                fitted = activities.segmenter() if part == "segmenter" else activities.forecaster()
+                fitted = activities.forecaster(outlooks)
         except UnreadableError:
             raise
         except InputError as error:
@@ -86,13 +88,10 @@ def beside_kept(
 
 def _usable(part: str, recordings: Sequence[Recording], options: Options) -> list[Recording]:
     if part == "interaction":
-        labelled = [r for r in recordings if r.sub_activities or r.affordances]
         # Recordings of tracks alone still teach it, as unlabelled steps.
         tracked = [r for r in recordings if r.scenes]
         if not tracked:
             raise InputError("no recording has tracks of a person")
-        if not any(r.scenes for r in labelled):
-            raise InputError("no recording with tracks has sub-activity labels")
         return tracked
     usable = [r for r in recordings if r.activities]
     if not usable:

@@ -12,16 +12,19 @@ import numpy as np
 from anticipation_ros.core.arrays import Bools, Floats, Ints
 from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.history import History
+from anticipation_ros.core.outlook import Outlook
 from anticipation_ros.core.parts import Stored
 from anticipation_ros.core.settings import Sampling
 from anticipation_ros.core.vocabulary import RESERVED, Vocabulary
 from anticipation_ros.models.forecaster.course import NetworkCourse
 from anticipation_ros.models.forecaster.digest import Digest
 from anticipation_ros.models.forecaster.evidence import Evidence, Sketch
+from anticipation_ros.models.forecaster.hands import Hands, Prospects
 from anticipation_ros.models.forecaster.mistakes import Corrector, Precedents
 from anticipation_ros.models.forecaster.network import Weights
 from anticipation_ros.models.forecaster.past import Presents
 from anticipation_ros.models.forecaster.process import Futures, Process
+from anticipation_ros.models.forecaster.rollouts import Rollouts
 from anticipation_ros.models.forecaster.runs import Run
 
 # The ways of reading accounts. A share of the rollouts takes each: the accounts as they are told;
@@ -53,25 +56,54 @@ class DefaultForecaster:
     """
 
     def __init__(
-        self, vocabulary: Vocabulary, weights: Weights, tasks: tuple[str, ...] = ()
+        self,
+        vocabulary: Vocabulary,
+        weights: Weights,
+        tasks: tuple[str, ...] = (),
+        hands: Hands | None = None,
     ) -> None:
-        self.vocabulary, self.weights, self.tasks = vocabulary, weights, tasks
+        self.vocabulary, self.weights, self.tasks, self.hands = vocabulary, weights, tasks, hands
         self._process = Process(weights)
         self._drawn = lru_cache(_KEPT)(self._draw)
         self._corrector = lru_cache(_KEPT)(self._corrector_for)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         # Worker processes start a new cache.
-        return type(self), (self.vocabulary, self.weights, self.tasks)
+        return type(self), (self.vocabulary, self.weights, self.tasks, self.hands)
 
     def store(self) -> Stored:
         config = {"activities": self.vocabulary.own, "tasks": self.tasks}
-        return Stored("default", config, dict(self.weights))
+        names, arrays = self.hands.keep() if self.hands else ({}, {})
+        return Stored("default", config | names, {**self.weights, **arrays})
 
     def course(self) -> NetworkCourse:
         return NetworkCourse(self.vocabulary, self.tasks, self._process)
 
-    def forecast(self, history: History, sampling: Sampling, seed: int) -> Forecast:
+    def forecast(
+        self, history: History, sampling: Sampling, seed: int, outlook: Outlook | None = None
+    ) -> Forecast:
+        drawn, rollouts, left_s, stretch = self._now(history, sampling, seed)
+        weights = rollouts.weights
+        if self.hands and outlook:
+            stated = all(a.spans and a.spans[-1].certain for a in history.accounts)
+            weights = self.hands.weigh(Prospects.of(rollouts, left_s), outlook, stated=stated)
+        done = weights @ drawn.futures.done
+        forecast = drawn.digest.forecast(left_s, rollouts.elapsed_s, weights, done, stretch)
+        if not self.tasks:
+            return forecast
+        shares = np.array(history.shares_of(self.tasks) or drawn.task_shares)
+        return replace(forecast, tasks=self.tasks, task_probabilities=shares)
+
+    def rollouts(self, history: History, sampling: Sampling, seed: int) -> Rollouts:
+        """Return the futures that a forecast sums up, before the hands weigh them."""
+        _, rollouts, left_s, stretch = self._now(history, sampling, seed)
+        after_s = rollouts.ends_s - rollouts.ends_s[:, :1]
+        return rollouts._replace(ends_s=left_s[:, None] + after_s * stretch[:, None])
+
+    def _now(
+        self, history: History, sampling: Sampling, seed: int
+    ) -> tuple[_Drawn, Rollouts, Floats, Floats]:
+        """Bring drawn rollouts up to date, and return `Process.follow`'s times with them."""
         evidence, stated = Evidence.of(history), frozenset(history.stated_done)
         told = history.shares_of(self.tasks)
         levels = told and tuple(round(_TASK_LEVELS * share**0.5) for share in told)
@@ -82,13 +114,8 @@ class DefaultForecaster:
             weights = masses / drawn.planned + 1e-6  # No timeline may weigh nothing.
             weights /= weights.sum()
         elapsed_s = np.maximum(futures.rollouts.elapsed_s + evidence.later_s[drawn.account], 0)
-        done = weights @ futures.done
-        left_s, stretch = self._process.follow(futures, elapsed_s)
-        forecast = drawn.digest.forecast(left_s, elapsed_s, weights, done, stretch)
-        if not self.tasks:
-            return forecast
-        shares = np.array(told) if told else drawn.task_shares
-        return replace(forecast, tasks=self.tasks, task_probabilities=shares)
+        rollouts = futures.rollouts._replace(elapsed_s=elapsed_s, weights=weights)
+        return drawn, rollouts, *self._process.follow(futures, elapsed_s)
 
     def _corrector_for(self, levels: tuple[int, ...]) -> Corrector:
         return Corrector(self.weights, self._process.norms, _shares_of(levels))

@@ -53,10 +53,11 @@ class Viewer:
     affordances: tuple[str, ...]
 
     @cached_property
-    def starts(self) -> Ints:
-        """Where each block of a view begins."""
+    def _blocks(self) -> Floats:
+        """(view, BLOCKS): marks the block that each value of a view is in."""
         things, doings = len(self.categories), len(self.sub_activities)
-        return np.cumsum([0, things, things, things, things * (1 + len(self.affordances)), doings])
+        sizes = things, things, things, things * (1 + len(self.affordances)), doings, doings
+        return np.eye(BLOCKS).repeat(sizes, axis=0)
 
     def view(self, outlook: Outlook) -> Floats | None:
         """For each category: in view, handled now, handled soon, and how; then the sub-activity
@@ -80,7 +81,7 @@ class Viewer:
         """Return (..., A + 1, phases * BLOCKS): how much nearer a view is to each than to usual."""
         views = views[..., None, None, :]
         nearer = (profiles - usual) * (views - (profiles + usual) / 2)
-        fits = np.add.reduceat(nearer, self.starts, axis=-1)
+        fits = nearer @ self._blocks
         return fits.reshape(*fits.shape[:-2], len(PHASES) * BLOCKS)
 
 

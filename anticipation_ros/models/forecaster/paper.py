@@ -13,6 +13,7 @@ from torch import Tensor
 from anticipation_ros.core.arrays import Floats, Ints
 from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.history import History
+from anticipation_ros.core.outlook import Outlook
 from anticipation_ros.core.parts import Stored
 from anticipation_ros.core.settings import Sampling
 from anticipation_ros.core.vocabulary import RESERVED, Vocabulary
@@ -54,7 +55,9 @@ class PaperForecaster:
     def course(self) -> None:
         """Its networks never end a task, so the belief cannot move under them."""
 
-    def forecast(self, history: History, sampling: Sampling, seed: int) -> Forecast:
+    def forecast(
+        self, history: History, sampling: Sampling, seed: int, outlook: Outlook | None = None
+    ) -> Forecast:
         sampling.check_grid(self.count)
         observed = Run.of(history.accounts[0].spans if history.accounts else (), self.vocabulary)
         stated = np.zeros(self.count, bool)

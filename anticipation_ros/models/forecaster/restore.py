@@ -7,6 +7,7 @@ from anticipation_ros.core.parts import Forecaster, Stored
 from anticipation_ros.core.vocabulary import Vocabulary
 from anticipation_ros.models.common.devices import resolve_device
 from anticipation_ros.models.forecaster.forecaster import DefaultForecaster
+from anticipation_ros.models.forecaster.hands import Hands
 
 
 def restore(stored: Stored, device: str) -> Forecaster:
@@ -14,7 +15,8 @@ def restore(stored: Stored, device: str) -> Forecaster:
         raise InputError(f"this release knows no forecaster of the method {stored.method!r}")
     vocabulary = Vocabulary(stored.config["activities"])
     if stored.method == "default":
-        return DefaultForecaster(vocabulary, stored.weights, tuple(stored.config["tasks"]))
+        tasks, hands = tuple(stored.config["tasks"]), Hands.restore(stored.config, stored.weights)
+        return DefaultForecaster(vocabulary, stored.weights, tasks, hands)
     from anticipation_ros.models.forecaster.paper import PaperForecaster  # It brings in torch.
 
     device = resolve_device(device, gains_from_gpu=False)

@@ -19,6 +19,7 @@ from anticipation_ros.models.forecaster.forecaster import DefaultForecaster
 from anticipation_ros.models.forecaster.paper import PaperForecaster
 from anticipation_ros.models.forecaster.runs import Run, distinct
 from anticipation_ros.models.forecaster.training import mistakes
+from anticipation_ros.models.forecaster.training.hands import Outlooks, fit_hands, hands_verdict
 from anticipation_ros.models.forecaster.training.paper import fit_networks
 from anticipation_ros.models.forecaster.training.process import calibrate, calibrated, fit_process
 from anticipation_ros.models.forecaster.training.scores import Scorer, spaced, true_trials, verdict
@@ -70,6 +71,7 @@ def fit_forecaster(
     options: Options,
     recogniser: Mapping[str, Sequence[History]] | None = None,
     drafts: Sequence[Draft] = (),
+    outlooks: Outlooks | None = None,
 ) -> Fitted[Forecaster]:
     """`recogniser` holds a segmenter's beliefs about recordings that it had not seen, by name."""
     recordings, vocabulary = _labelled(recordings)
@@ -79,8 +81,12 @@ def fit_forecaster(
         forecaster, scores = _fit_paper(recordings, vocabulary, scorer, options)
     else:
         drafts = drafts or draft_forecasters(recordings, options.seed)
-        forecaster, scores = _finish(drafts, scorer, recogniser or {})
-    return Fitted(forecaster, scores, verdict(scores, recordings))
+        final, scores = _finish(drafts, scorer, recogniser or {})
+        if outlooks:
+            final.hands, theirs = fit_hands(drafts[:-1], outlooks, recogniser or {})
+            scores |= theirs
+        forecaster = final
+    return Fitted(forecaster, scores, verdict(scores, recordings) + hands_verdict(scores))
 
 
 def _labelled(recordings: Sequence[Recording]) -> tuple[list[Recording], Vocabulary]:
