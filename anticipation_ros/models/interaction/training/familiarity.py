@@ -18,7 +18,8 @@ from anticipation_ros.models.interaction.training.examples import Example
 _PROTOTYPES, _ROWS = 96, 3000
 _STRIDE, _SCENES = 5, 400  # Of each example.
 _MARGIN = 0.35  # In log distance, above nearly all that held-out people showed.
-_ANY_ROOM = 0.7  # On the layout, for a general model: rooms differ more than simulated ones do.
+# For a general model. Real rooms differ more than simulated ones do, and real poses less.
+_GENERAL_SHIFTS = (0, -0.7, 0, 0.7)
 _LEAST_LIMIT = np.log(0.1)  # A third of a standard deviation is never strange.
 
 
@@ -54,7 +55,7 @@ def fit_familiarity(
     known = [column[~np.isnan(column)] for column in np.transpose(strays)]
     limits = [np.quantile(column, 0.995) + _MARGIN if len(column) else np.inf for column in known]
     if reader.track_format.any_skeleton:
-        limits[-1] += _ANY_ROOM
+        limits = np.add(limits, _GENERAL_SHIFTS).tolist()
     everything = [*splits[0][0], *splits[0][1]]
     return _prototypes(everything, reader)._replace(limits=np.maximum(limits, _LEAST_LIMIT))
 
