@@ -24,14 +24,16 @@ from anticipation_ros.core.recording import Recording
 from anticipation_ros.io.datasets import load_dataset
 from anticipation_ros.io.model_folder import KITCHEN, SHIPPED, save_model
 from anticipation_ros.models.common.job import Options
+from anticipation_ros.simulation.anywhere import simulate_anywhere
 from anticipation_ros.simulation.kitchen import simulate
 from anticipation_ros.training.model import Origin, Trained, beside_kept, train_parts
 
 FIRST_SEED = 1000  # The demo and the tests use lower seeds, which are thereby held out.
-SIMULATED_RUNS = {"segmenter": 60, "interaction": 30}
+SIMULATED_RUNS = {"segmenter": 60, "interaction": 45}
+SIMULATED_CHORES = 1800  # For the interaction part, which must serve in any kitchen.
 OPTIONS = {
     "segmenter": Options(backbone="builtin"),
-    "interaction": Options(),
+    "interaction": Options(method="general"),
     "forecaster": Options(),
     "kitchen": Options(source="images"),
 }
@@ -42,7 +44,11 @@ def training_data(part: str, breakfast: Path | None) -> tuple[Sequence[Recording
     if part in SIMULATED_RUNS:
         seeds = range(FIRST_SEED, FIRST_SEED + SIMULATED_RUNS[part])
         data = f"the simulated kitchen, seeds {seeds[0]} to {seeds[-1]}"
-        return [simulate(seed) for seed in seeds], Origin(data, "Apache-2.0", command)
+        runs = [simulate(seed) for seed in seeds]
+        if part == "interaction":
+            runs += [simulate_anywhere(FIRST_SEED + run) for run in range(SIMULATED_CHORES)]
+            data += f", and {SIMULATED_CHORES} runs of simulated chores"
+        return runs, Origin(data, "Apache-2.0", command)
     if breakfast is None:
         raise InputError(
             "the forecaster needs Breakfast: pass --breakfast or set ANTICIPATION_DATA"

@@ -136,7 +136,7 @@ class Reproduction:
         yield Table("Brier score of the sub-activity timelines", times, found.timelines, digits=2)
 
     def shipped(self) -> Iterator[Table]:
-        recordings, rows = read_recordings(self.data), {}
+        recordings, rows = read_recordings(self.data), dict[str, Sequence[float]]()
         subjects = sorted({r.person for r in recordings})
         for name in ("shipped", "adapted"):
             run = partial(shipped.run_fold, recordings, adapted=name == "adapted")

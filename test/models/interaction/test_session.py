@@ -4,6 +4,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from itertools import islice, pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from anticipation_ros.core.scene import Human, Objects, Scene
 from anticipation_ros.core.status import Reason, Status
 from anticipation_ros.core.timeline import labels_at
 from anticipation_ros.io.cad120 import read_recordings
+from anticipation_ros.io.model_folder import ModelFolder
 from anticipation_ros.models.interaction.rollouts import HORIZON_S, SAMPLES
 from anticipation_ros.models.interaction.torch_ops import TorchOps
 from anticipation_ros.models.interaction.training.examples import paced_scenes
@@ -186,10 +188,7 @@ STRANGE = {
     "noise": _scrambled,
     "upside down": lambda s: with_human(s, positions=s.human.positions * (1, -1)),
     "objects in other units": lambda s: Scene(s.human, seen_otherwise(s, 6).objects),
-    "no trunk to measure": lambda s: with_human(
-        s, names=s.human.names[3:], positions=s.human.positions[3:], confidence=np.ones(2)
-    ),
-    "another skeleton": lambda s: with_human(s, names=("head", "a", "b", *s.human.names[3:])),
+    "no hand": lambda s: with_human(s, names=(*s.human.names[:3], "a", "b")),
 }
 
 
@@ -200,9 +199,47 @@ def test_strange_tracks_get_a_status_and_no_answer(model, scenes, change):
     assert_claims_nothing(outlooks[-1], Reason.UNFAMILIAR_INPUT)
 
 
-def test_it_claims_nothing_about_a_real_kitchen(model, real_data):
-    for recording in read_recordings(real_data / "cad120")[::8]:
-        assert answered(play(model, islice(paced_scenes(recording), 50))) == 0
+def _as_named(*names):
+    """Keep the simulated head, shoulders and hands that get a name."""
+    rows = [row for row, name in enumerate(names) if name]
+    return lambda s: with_human(
+        s,
+        names=tuple(filter(None, names)),
+        positions=s.human.positions[rows],
+        confidence=s.human.confidence[rows],
+    )
+
+
+SKELETONS = {
+    "COCO": _as_named("nose", "left_shoulder", "right_shoulder", "left_wrist", "right_wrist"),
+    "OpenPose": _as_named("Nose", "LShoulder", "RShoulder", "LWrist", "RWrist"),
+    "Kinect": _as_named("HEAD", "SHOULDER_LEFT", "SHOULDER_RIGHT", "HAND_LEFT", "HAND_RIGHT"),
+    "a head and hands": _as_named("head", "", "", "hand_1", "hand_2"),
+    "wrists alone": _as_named("", "", "", "left_wrist", "right_wrist"),
+    "shares of the image": lambda s: seen_otherwise(s, np.array([1 / 160, 1 / 120])),
+}
+
+
+@pytest.mark.parametrize("change", SKELETONS.values(), ids=SKELETONS)
+def test_any_skeleton_with_a_hand_tells_what_is_handled(model, scenes, change):
+    ours, theirs = (model.start(0, False).steps(s) for s in (scenes, map(change, scenes)))
+    chances = [[thing.handled_now for o in each for thing in o.objects] for each in (ours, theirs)]
+    assert answered(theirs) > 0.9
+    assert np.corrcoef(np.nan_to_num(chances))[0, 1] > 0.7
+
+
+def test_a_taught_model_finds_its_keypoints_under_other_names_or_says_so(scenes):
+    folder = Path(__file__).parents[2] / "stored_models" / "format_1"
+    taught = ModelFolder.open(folder).interaction("cpu")
+    own, coco = (play(taught, s)[-1] for s in (scenes[:20], map(SKELETONS["COCO"], scenes[:20])))
+    assert own.objects == coco.objects
+    without_trunk = play(taught, map(SKELETONS["wrists alone"], scenes[:20]))[-1]
+    assert_claims_nothing(without_trunk, Reason.UNFAMILIAR_INPUT)
+
+
+def test_it_answers_in_a_real_kitchen(model, real_data):
+    for recording in read_recordings(real_data / "cad120")[::16]:
+        assert answered(play(model, islice(paced_scenes(recording), 50))) > 0.8
 
 
 NUMBERS = st.sampled_from([np.nan, 0, 1e-30, 1, 40, 90, -1e9, 1e9])
