@@ -26,6 +26,7 @@ def from_format_1(part: str, stored: Stored) -> Stored:
             "patience_s": old["patience_s"],
         }
         weights["recogniser.columns"] = np.zeros(0, int)  # It kept no exemplars.
+        weights["recogniser.centring"] = np.zeros(1)
         weights["recogniser.exemplars"] = np.zeros(0, np.float32)
     elif part == "segmenter":
         config["calibration"] = {"belief_weight": 0.0, "patience_s": 0.0}

@@ -30,12 +30,13 @@ from anticipation_ros.pipeline.following import columns_of, follow, history_of, 
 
 _CUTS = 40  # Of each held-out recording.
 _FRAMES_TUNED = 12_000
-_PATIENCES_S = (0.1, 0.2, 0.35, 0.5)
+_PATIENCES_S = (0.15, 0.3, 0.6, 1.0)
 _EDIT_WORTH = 0.2  # A point of edit score, in points of accuracy.
 _PRIOR_FRAMES = 50.0
 # Of held-out frames, so many may be taken for something untaught: in all, and of those named well.
-_MOST_ALARMS, _MOST_LOST = 0.05, 0.01
-_ALARM = 6.0  # The log-odds at which the belief takes the way out.
+_MOST_ALARMS, _MOST_LOST = 0.04, 0.005
+_LEAST_SPREAD, _LEAST_GAP = 0.03, 0.15  # Of likenesses, and from their median to the limit.
+_ALARM = 5.0  # The log-odds at which the belief takes the way out.
 _TOO_GOOD = 0.85
 
 
@@ -120,10 +121,12 @@ def _calibrated(
 
     def worth(patience_s: float) -> float:
         scores = []
-        for rows, true in zip(np.split(said, ends), np.split(truth, ends), strict=True):
+        for rows, believed, true in zip(
+            *(np.split(a, ends) for a in (said, marginals, truth)), strict=True
+        ):
             label, labels = None, np.zeros(len(rows), int)
             for place, row in enumerate(rows):
-                label = Label.after(label, row, period_s, patience_s)
+                label = Label.after(label, row, believed[place], period_s, patience_s)
                 labels[place] = label.activity
             scores.append(
                 np.mean(labels == true) + _EDIT_WORTH * edit_score(labels, true, background)
@@ -147,8 +150,11 @@ def _with_novelty(segmenter: OnlineSegmenter, trials: Sequence[Trial]) -> Calibr
     if not rows:
         return segmenter.calibration
     likeness, right = np.transpose(rows)
-    spread = max(0.01, float(np.subtract(*np.quantile(likeness, (0.75, 0.25)))) / 4)
-    for least in np.quantile(likeness, (0.25, 0.2, 0.15, 0.1, 0.07, 0.04, 0.02, 0.01, 0)).tolist():
+    spread = max(_LEAST_SPREAD, float(np.subtract(*np.quantile(likeness, (0.75, 0.25)))) / 4)
+    for quantile in np.quantile(
+        likeness, (0.25, 0.2, 0.15, 0.1, 0.07, 0.04, 0.02, 0.01, 0)
+    ).tolist():
+        least = min(quantile, float(np.median(likeness)) - _LEAST_GAP)
         steps = np.clip((least - likeness) / spread, *NOVELTY_BOUNDS) / segmenter.rate_hz
         # A CUSUM test stands in for the belief, which would take minutes to try them all.
         odds = accumulate(steps.tolist(), lambda total, step: min(max(total + step, 0), 2 * _ALARM))

@@ -30,11 +30,11 @@ def test_a_history_keeps_its_newest_segments_and_all_that_was_stated_done(loaded
     pipeline = loaded.pipeline(rollouts=16, rate_hz=0.01)
     stage = pipeline.perception
     stage.push(Event(at(0), EventKind.DONE, "take_plate"))
-    stage.push(Event(at(0.5), EventKind.STARTED, "take_knife"))
+    stage.push(Event(at(0.5), EventKind.STARTED, "take_bowl"))
     for step, activity in enumerate(islice(cycle(["cut_fruit", "peel_fruit"]), 1100)):
         (history,) = stage.push(Event(at(step + 1), EventKind.STARTED, activity))
     assert NEWEST_SPANS <= len(history.accounts[0].spans) <= MOST_SPANS
-    assert history.accounts[0].spans[0].activity == "take_knife"
+    assert history.accounts[0].spans[0].activity == "take_bowl"
     (forecast,) = pipeline.push(history)
     assert isinstance(forecast, Forecast)
     assert (forecast.current_activity, forecast.is_done("take_plate")) == ("peel_fruit", 1)

@@ -45,6 +45,10 @@ def vivid_share(colours: Floats) -> float:
     return float((colours.reshape(_BANDS, -1)[:, :-_GREYS].astype(float) ** (1 / 0.3)).sum())
 
 
+def white_share(colours: Floats) -> float:
+    return float((colours.reshape(_BANDS, -1)[:, -1].astype(float) ** (1 / 0.3)).sum())
+
+
 def red_for_blue(colours: Floats) -> Floats:
     """Return a descriptor's COLOURS as they would be with red and blue swapped."""
     bins = np.arange(_COLOURS)

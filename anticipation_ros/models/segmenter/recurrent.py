@@ -42,6 +42,7 @@ class Exemplars(NamedTuple):
     """A network names one of its activities whatever it sees. These tell if it looks like one."""
 
     columns: Ints  # The inputs that are compared.
+    centring: Floats  # (1,): the share of their running mean that is first taken off
     exemplars: Floats  # (activities, some, columns), of unit length
 
 
@@ -81,6 +82,7 @@ class RecurrentDecoder:
     def __init__(self, model: RecurrentRecogniser) -> None:
         self._model = model
         self._centre = RunningMean(model.mean_share, model.rate_hz)
+        self._compared = RunningMean(float(model.exemplars.centring[0]), model.rate_hz)
         self._memory = model.ensemble.blank()
         self._smooth = np.zeros(len(model.exemplars.columns), np.float32)
         # Half of the prior is divided out: all of it would favour what the network seldom saw.
@@ -94,10 +96,11 @@ class RecurrentDecoder:
         steps = min(max(1, round(due)), _MOST_STEPS)
         self._ahead = min(max(due - steps, -0.4), 0.5)
         for _ in range(steps):
-            centred = self._centre(inputs)
-            network, self._memory = model.ensemble.step(centred, self._memory)
-        columns, exemplars = model.exemplars
-        self._smooth += (centred[columns] - self._smooth) * min(1, elapsed_s / SMOOTHING_S)
+            network, self._memory = model.ensemble.step(self._centre(inputs), self._memory)
+        columns, _, exemplars = model.exemplars
+        # A frame counts for one period however long it stands, or its noise would look novel.
+        change = self._compared(inputs[columns]) - self._smooth
+        self._smooth += change * min(1, 1 / (model.rate_hz * SMOOTHING_S))
         likeness = 1.0
         if len(columns):
             nearest = (exemplars[network.argmax()] @ self._smooth).max()
@@ -110,3 +113,4 @@ class RecurrentDecoder:
 
     def new_view(self) -> None:
         self._centre.forget()
+        self._compared.forget()

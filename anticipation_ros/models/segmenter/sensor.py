@@ -84,6 +84,13 @@ class Familiarity:
         usual, wild = self._usual, past > 1
         if not vector.any() and usual.least_size:
             return "the features are all zero: has their network failed?"
+        # The geometric mean of the two bounds is the usual size.
+        length, usual_length = (
+            np.square(vector, dtype=float).sum(),
+            usual.least_size * usual.most_size * len(vector),
+        )
+        if abs(length - 1) < 1e-3 and usual.least_size and abs(usual_length - 1) > 0.05:
+            return "the features have unit length, and had not in training: are they normalised?"
         if wild:  # It says so itself, and must not linger in the running means.
             return _OTHER_NETWORK
         size, lasting = self._lasting.step(vector, strangeness, elapsed_s)
@@ -103,6 +110,8 @@ class Familiarity:
         def helps(block: int, corrected: Floats) -> bool:
             return bool(bases[block].project(corrected[None])[1][0] < _BETTER * strangeness[block])
 
+        if parts.white_share(colours) > parts.white_share(bases[COLOURS].mean) + 0.6:
+            return "the picture is mostly white: is it overexposed?"
         if strangeness[_EXPOSURE] > limits[_EXPOSURE]:
             if brightness > 0 and contrast > -0.5:
                 return "the picture is far brighter than in training: is it overexposed?"
@@ -113,8 +122,11 @@ class Familiarity:
             return "the colours are unlike those in training: are red and blue swapped?"
         if helps(_LAYOUT, parts.upside_down(layout)) and past > 0.6:
             return "the view is unlike that in training: is the camera upside down?"
-        if descriptor[parts.EDGES].mean() < 0.25 * bases[_EDGES].mean.mean():
+        edges = descriptor[parts.EDGES].mean() / (bases[_EDGES].mean.mean() + 1e-9)
+        if edges < 0.25:
             return "the picture is blurred: is the lens out of focus or steamed up?"
+        if edges > 1.6 and past > 1:
+            return "the picture is unlike any in training: is it another room, noise or garbled?"
         same_colours = strangeness[COLOURS] <= _SAME_COLOURS * self._usual.colour_limit
         self.nudged = 1 < past <= NUDGED and bool(same_colours)
         if past > 1 and not self.nudged:

@@ -67,7 +67,7 @@ class Calibration(NamedTuple):
 
     network_weight: float = 1.0
     belief_weight: float = 0.3
-    patience_s: float = 0.2
+    patience_s: float = 0.3
     names_weight: float = 0.25
     least_likeness: float = -2.0  # Below this, a frame speaks for something untaught.
     likeness_spread: float = 0.1

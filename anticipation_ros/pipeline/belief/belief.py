@@ -20,6 +20,7 @@ _MOST_LOOK_S = 0.5  # However long a frame stands, it is evidence for no longer.
 _GONE_S = 1200.0  # A silence of this length is as likely as not the end of the run.
 _SURE = 0.9  # A new run becomes the session at this probability...
 _SURE_FOR_S = 3.0  # ...once frames have kept it so for this long.
+_MOST_WAYS = 10.0  # A new run counts as at most this many times its likeliest account.
 _OVER = 0.75
 
 
@@ -106,7 +107,7 @@ class Belief:
             stated = None
         # While a fact holds, a network's own memory has no say.
         said = marginal if stated is not None else pooled(marginal, evidence.instant, self.readout)
-        label = Label.after(label, said, look_s, self.readout.patience_s)
+        label = Label.after(label, said, marginal, look_s, self.readout.patience_s)
         return belief._settled(now_s, _SURE_FOR_S, label=label, stated=stated)
 
     def after_event(self, kind: EventKind, place: int, now_s: float) -> Belief:
@@ -144,6 +145,11 @@ class Belief:
         """Note whether the task is over, and make a new run the session once it is sure."""
         states, start_s = self.states, self.start_s
         anew_s = over_s = None
+        # Each change adds a little to a new run, which alone would make one certain in the end.
+        masses, bests = states.mass.sum(axis=(0, 2, 3)), states.best.max(axis=(0, 2, 3))
+        if (excess := masses[1] / masses[0] / (_MOST_WAYS * bests[1] / bests[0])) > 1:
+            mass = states.mass / np.array([1, excess])[:, None, None]
+            states = states._replace(mass=mass / mass.sum())
         if states.mass[..., -1].sum() > _OVER:
             over_s = now_s if self.over_since_s is None else self.over_since_s
         if states.mass[:, 1].sum() > _SURE:

@@ -11,6 +11,7 @@ from anticipation_ros.core.evidence import Readout
 
 _LEAST = 1e-5  # However unlikely the belief finds an activity, a network may still speak for it.
 _LEAD = 1.02  # Of the published activity over the next.
+_BELIEVED = 4.0  # A lead counts this much more where the belief, which knows the order, agrees.
 
 
 def logits(marginal: Floats, instant: Floats | None, belief_weight: float) -> Floats:
@@ -33,9 +34,12 @@ class Label(NamedTuple):
     probabilities: Floats  # (A,), with this activity first
 
     @classmethod
-    def after(cls, old: Label | None, said: Floats, elapsed_s: float, patience_s: float) -> Label:
+    def after(
+        cls, old: Label | None, said: Floats, marginal: Floats, elapsed_s: float, patience_s: float
+    ) -> Label:
         if old:
-            leads = np.maximum(old.leads + (said - said[old.activity]) * elapsed_s, 0)
+            gains = (said - said[old.activity]) * (1 + _BELIEVED * marginal)
+            leads = np.maximum(old.leads + gains * elapsed_s, 0)
             if leads.max() <= patience_s:
                 return cls(old.activity, leads, led_by(old.activity, said))
         activity = int((leads if old else said).argmax())

@@ -1,4 +1,3 @@
-import re
 from collections import Counter
 from dataclasses import replace
 from itertools import groupby
@@ -10,6 +9,7 @@ from hypothesis import strategies as st
 from toy_task import SIZE, STEPS, accuracy, fitted, frames, labels, recording, script, toy_course
 
 from anticipation_ros.core.clock import to_ns
+from anticipation_ros.core.errors import MismatchError
 from anticipation_ros.core.observations import Features
 from anticipation_ros.core.status import Status
 from anticipation_ros.models.segmenter.restore import restore
@@ -116,7 +116,7 @@ def test_accounts_are_sound_through_any_gaps_and_strange_frames(method, steps):
         for time_s, (_, usual), frame in zip(times_s, steps, FRAMES[::3], strict=False)
     ]
     for time_s, history in zip(times_s, played(shown, method), strict=True):
-        assert (history.health.status is Status.OK) == (now(history) != "unknown")
+        assert history.health.status is not Status.OK or now(history) != "unknown"
         lengths_s = [sum(span.duration_s for span in spans) for _, spans in history.accounts]
         assert max(lengths_s) <= time_s - times_s[0] + 1e-6
         for _, spans in history.accounts:
@@ -147,6 +147,8 @@ def test_the_largest_numbers_are_strange_and_leave_no_trace():
 
 
 def test_a_vector_of_another_size_is_named_and_leaves_the_state_alone():
-    *_, before, after = played([*FRAMES[:50], Features(FRAMES[50].stamp_ns, np.zeros(5))])
-    assert after.accounts == before.accounts
-    assert re.search(f"has 5 numbers.* {SIZE}", after.health.text)
+    plain, upset = fitted().part.start(), fitted().part.start()
+    for frame in FRAMES[:50]:
+        with pytest.raises(MismatchError, match=f"has 5 numbers.* {SIZE}"):
+            upset.push(Features(frame.stamp_ns, np.zeros(5)))
+        np.testing.assert_equal(plain.push(frame), upset.push(frame))

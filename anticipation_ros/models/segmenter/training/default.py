@@ -10,7 +10,6 @@ import numpy as np
 from scipy.signal import lfilter
 from sklearn.cluster import KMeans
 
-from anticipation_ros.core.arrays import Floats, Ints
 from anticipation_ros.core.parts import Source
 from anticipation_ros.models.common.job import Options
 from anticipation_ros.models.segmenter.image_text import unit
@@ -34,7 +33,7 @@ from anticipation_ros.models.segmenter.training.network import (
 _MEMBERS = 3
 _MEAN_SHARE = 0.95  # It is used if held-out people gain by it.
 _FEATURES_MEAN_SHARE = 0.5  # Features may have leaked held-out people, who then cannot choose.
-_EXEMPLARS, _CLUSTERED_FRAMES = 48, 1000  # Of each activity.
+_EXEMPLARS, _CLUSTERED_FRAMES = 64, 1000  # Of each activity.
 
 
 class Outcome(NamedTuple):
@@ -65,13 +64,13 @@ def fit_default(
         data = Augmenter(list(map(centre, examples)), len(activities), augmentation, rate_hz, rng)
         return _Member(train_lstm(data, len(activities), device), data, centre)
 
-    def recogniser(members: Sequence[_Member]) -> RecurrentRecogniser:
+    def recogniser(members: Sequence[_Member], examples: Sequence[Example]) -> RecurrentRecogniser:
         layers = zip(*(member.lstm.exported() for member in members), strict=True)
         ensemble, data = Ensemble(*map(np.concatenate, layers)), members[0].data
         frames = np.bincount(data.labels, minlength=len(activities)) + 0.01 * len(
             data.labels
         ) / len(activities)
-        exemplars = _exemplars(data, training_set.compared, len(activities), rate_hz)
+        exemplars = _exemplars(examples, training_set, source, rate_hz)
         shares = frames / frames.sum()
         return RecurrentRecogniser(activities, rate_hz, ensemble, shares, exemplars, means[0])
 
@@ -86,9 +85,9 @@ def fit_default(
         if source == "features" and options.fitted_features:
             # Holding people out does not hold them out of the network that made the features.
             held = [_augmented(example, blind.data) for example in held]
-        held_out.append((recogniser([blind]), held))
-    final = recogniser([member(training_set.examples, means[0]) for _ in range(_MEMBERS)])
-    return Outcome(final, held_out)
+        held_out.append((recogniser([blind], kept), held))
+    members = [member(training_set.examples, means[0]) for _ in range(_MEMBERS)]
+    return Outcome(recogniser(members, training_set.examples), held_out)
 
 
 def _centred(example: Example, share: float, rate_hz: float) -> Example:
@@ -102,14 +101,19 @@ def _augmented(example: Example, data: Augmenter) -> Example:
     return example._replace(inputs=inputs[0])
 
 
-def _exemplars(data: Augmenter, columns: Ints, activities: int, rate_hz: float) -> Exemplars:
-    rate = min(1, 1 / (rate_hz * SMOOTHING_S))
-    smooth: Floats = unit(lfilter([rate], [1, rate - 1], data.inputs[:, columns], axis=0))
-    exemplars = np.zeros((activities, _EXEMPLARS, len(columns)), np.float32)
-    for label in np.unique(data.labels):
-        frames = smooth[data.labels == label]
+def _exemplars(
+    examples: Sequence[Example], training_set: TrainingSet, source: Source, rate_hz: float
+) -> Exemplars:
+    # What moves in an image is mostly the person, whose clothes the running mean takes off.
+    centring, columns = _MEAN_SHARE * (source == "images"), training_set.compared
+    rate, labels = min(1, 1 / (rate_hz * SMOOTHING_S)), np.concatenate([e.labels for e in examples])
+    inputs = (_centred(example, centring, rate_hz).inputs[:, columns] for example in examples)
+    smooth = unit(np.concatenate([lfilter([rate], [1, rate - 1], some, axis=0) for some in inputs]))
+    exemplars = np.zeros((len(training_set.activities), _EXEMPLARS, len(columns)), np.float32)
+    for label in np.unique(labels):
+        frames = smooth[labels == label]
         frames = np.unique(frames[:: 1 + len(frames) // _CLUSTERED_FRAMES].round(3), axis=0)
         if len(frames) > 2 * _EXEMPLARS:
             frames = KMeans(_EXEMPLARS, n_init=1, random_state=0).fit(frames).cluster_centers_
         exemplars[label] = unit(frames[np.linspace(0, len(frames) - 1, _EXEMPLARS).astype(int)])
-    return Exemplars(columns, exemplars)
+    return Exemplars(columns, np.array([centring]), exemplars)
