@@ -3,7 +3,7 @@
 
 /**:
   ros__parameters:
-    model: ""  # The shipped models.
+    model: ""  # kitchen on a real camera, and shipped when simulating or replaying.
     device: auto
     autostart: true
     seed: 0

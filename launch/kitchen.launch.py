@@ -13,7 +13,8 @@ from anticipation_ros.nodes.isolation import change_of_middleware, confined
 from anticipation_ros.nodes.wiring import PARAMETER_ARGUMENTS, TOPIC_ARGUMENTS, remappings
 
 ARGUMENTS = {
-    "model": "A model folder. Unset: that of params_file, or else the shipped models.",
+    "model": "A model folder, kitchen or shipped. Unset: that of params_file, or default_model.",
+    "default_model": "Used if no model is named. Unset: kitchen, or shipped with simulate:=true.",
     "device": "auto, cpu or cuda. Unset: that of params_file, or else auto.",
     "params_file": "A YAML file with the parameters that differ from config/kitchen.yaml.",
     "namespace": "One namespace follows one person.",
@@ -71,6 +72,7 @@ def nodes(context):
         name: switches[name] for name in ("use_sim_time", "autostart") if name in switches
     }
 
+    default_model = given["default_model"] or ("shipped" if simulate else "kitchen")
     local_only = switches.get("local_only", simulate)
     change = change_of_middleware(os.environ) if local_only else None
     return ([LogInfo(msg=change)] if change else []) + [
@@ -79,6 +81,7 @@ def nodes(context):
             executable=name,
             name=name,
             namespace=given["namespace"],
+            arguments=[f"--default-model={default_model}"],
             parameters=[*files, overrides] if overrides else files,
             remappings=list(rules.items()) or None,
             env=confined(os.environ) if local_only else None,

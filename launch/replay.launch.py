@@ -41,6 +41,7 @@ def generate_launch_description():
                 kitchen,
                 launch_arguments=[
                     ("use_sim_time", "true"),
+                    ("default_model", "shipped"),
                     ("local_only", LaunchConfiguration("local_only")),
                 ],
             ),

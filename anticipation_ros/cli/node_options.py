@@ -12,10 +12,12 @@ from anticipation_ros.core.parts import DEVICES
 from anticipation_ros.io.definitions import share_path
 
 
-def add_node_arguments(parser: argparse.ArgumentParser) -> None:
+def add_node_arguments(parser: argparse.ArgumentParser, default_model: str) -> None:
     """An option that is left out is the YAML file's."""
     parser.add_argument(
-        "--model", metavar="MODEL", help="a model folder (default: the shipped models)"
+        "--model",
+        metavar="MODEL",
+        help=f"a model folder, `kitchen` or `shipped` (default: {default_model})",
     )
     parser.add_argument(
         "--params-file",
@@ -30,7 +32,7 @@ def add_node_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_playback_arguments(parser: argparse.ArgumentParser, rate: float) -> None:
-    add_node_arguments(parser)
+    add_node_arguments(parser, "shipped")
     parser.add_argument(
         "--rate",
         type=positive,

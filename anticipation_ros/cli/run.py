@@ -7,9 +7,11 @@ import argparse
 from anticipation_ros.cli.node_options import add_node_arguments, node_options
 from anticipation_ros.nodes.process import load_ros, prepare, require_ros
 
+_DEFAULT_MODEL = "kitchen"  # `shipped` knows only the simulator's pictures.
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_node_arguments(parser)
+    add_node_arguments(parser, _DEFAULT_MODEL)
     parser.add_argument("--namespace", metavar="NS", help="one namespace follows one person")
     parser.add_argument(
         "--ros-args",
@@ -28,6 +30,8 @@ def run(arguments: argparse.Namespace) -> int:
     ros_arguments, overrides = node_options(arguments)
     if arguments.namespace:
         ros_arguments += ["-r", f"__ns:=/{arguments.namespace.strip('/')}"]
-    with started(NODES, [*ros_arguments, *arguments.ros_args], **overrides) as nodes:
+    with started(
+        NODES, [*ros_arguments, *arguments.ros_args], _DEFAULT_MODEL, **overrides
+    ) as nodes:
         spin(nodes)
     return 0

@@ -1,6 +1,7 @@
 """The entry point of each node's own executable."""
 
 import sys
+from argparse import ArgumentParser
 from importlib import import_module
 
 from anticipation_ros.core.errors import InputError
@@ -26,6 +27,8 @@ def _run(name: str) -> None:
     from anticipation_ros.nodes.runner import spin, started
 
     kind = getattr(import_module(f"anticipation_ros.nodes.{name}"), f"{name.title()}Node")
-    with started([kind], sys.argv) as nodes:
+    parser = ArgumentParser(name, add_help=False, allow_abbrev=False)
+    parser.add_argument("--default-model", default="")  # The launch file passes it.
+    with started([kind], sys.argv, parser.parse_known_args()[0].default_model) as nodes:
         warn_of_slips(*nodes)
         spin(nodes)

@@ -18,7 +18,9 @@ from anticipation_ros.core.settings import Settings, setting
 
 @dataclass(frozen=True)
 class NodeSettings(Settings):
-    model: str = setting("", "A model folder. Empty: the shipped models.")
+    model: str = setting(
+        "", "A model folder, `kitchen` or `shipped`. Empty: the command's default."
+    )
     device: str = setting("auto", "Where the model runs.", choices=DEVICES)
     autostart: bool = setting(True, "False: wait for a lifecycle manager.")
 

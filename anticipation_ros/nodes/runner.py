@@ -29,9 +29,13 @@ NODES = (PerceptionNode, InteractionNode, ForecastNode)
 
 @contextmanager
 def started(
-    kinds: Iterable[Any], ros_arguments: Sequence[str], **overrides: Any
+    kinds: Iterable[Any], ros_arguments: Sequence[str], default_model: str = "", **overrides: Any
 ) -> Iterator[list[Any]]:
-    """Yield started nodes. Overrides other than None win over the arguments' parameters."""
+    """Yield started nodes. Overrides other than None win over the arguments' parameters.
+
+    `default_model` is for a node that none of those gives a model. It is no parameter file, since
+    one of the user's that leaves `model` empty would win over it.
+    """
     context = Context()
     try:
         rclpy.init(
@@ -54,6 +58,8 @@ def started(
             except ParameterException as error:  # Of one that rclpy declares itself.
                 raise InputError(error.args[0]) from None
             stack.callback(nodes[-1].destroy_node)
+            if nodes[-1].has_parameter("model") and not nodes[-1].get_parameter("model").value:
+                nodes[-1].set_parameters([Parameter("model", value=default_model)])
             nodes[-1].start()
         yield nodes
 

@@ -106,6 +106,12 @@ def test_the_topic_arguments_reach_the_nodes(launch):
     )
 
 
+@pytest.mark.parametrize(("arguments", "model"), [([], "kitchen"), (["simulate:=true"], "shipped")])
+def test_the_default_model_suits_the_camera(launch, arguments, model):
+    launch(FILE, "autostart:=false", *arguments)
+    assert model in ros2_until("value", "param", "get", "--no-daemon", "/perception", "model")
+
+
 def test_without_autostart_the_nodes_wait_for_a_manager(launch):
     launch(FILE, "autostart:=false")
     assert "unconfigured" in ros2_until("[", "lifecycle", "get", "--no-daemon", "/perception")

@@ -16,15 +16,16 @@ PROGRESS = "--progress-bar-update-rate"
 def player_that_exits(launch, tmp_path):
     """Put a stand-in for `ros2 bag` first on the path. It notes its arguments and exits."""
 
-    def install(exit_code, usage=""):
+    def install(exit_code, usage="", seconds=0):
         script, noted = tmp_path / "bin" / "ros2", tmp_path / "arguments.json"
         script.parent.mkdir()
         script.write_text(
             f"#!{sys.executable}\n"
-            "import json, os, pathlib, sys\n"
+            "import json, os, pathlib, sys, time\n"
             f"if sys.argv[1] != 'bag': os.execv({shutil.which('ros2')!r}, sys.argv)\n"
             f"if '--help' in sys.argv: sys.exit(print({usage!r}))\n"
             f"pathlib.Path({str(noted)!r}).write_text(json.dumps(sys.argv[1:]))\n"
+            f"time.sleep({seconds})\n"
             f"sys.exit({exit_code})\n"
         )
         script.chmod(0o755)
@@ -57,6 +58,11 @@ def test_a_topic_argument_is_played_too(launch, player_that_exits):
     replay = launch(FILE, "bag:=bag", "namespace:=left", "camera_topic:=/rgb", "human_topic:=body")
     assert replay.process.wait(60) == 0, replay.output
     assert {"/rgb", "/rgb/compressed", "/left/body"} <= set(json.loads(noted.read_text()))
+
+
+def test_a_replay_keeps_the_shipped_model(launch, player_that_exits):
+    player_that_exits(0, seconds=30)
+    assert "--default-model=shipped" in launch(FILE, "bag:=bag").node("perception").cmdline()
 
 
 def test_a_bag_that_cannot_be_played_fails_the_launch(launch, player_that_exits):

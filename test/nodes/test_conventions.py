@@ -9,7 +9,7 @@ from commands import cli_command
 from lifecycle_msgs.msg import State, Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from live import node_command
-from rcl_interfaces.srv import DescribeParameters, SetParameters
+from rcl_interfaces.srv import DescribeParameters, GetParameters, SetParameters
 from rclpy.parameter import Parameter
 
 from anticipation_ros.api import Event, EventKind, Status
@@ -65,6 +65,15 @@ def test_the_horizon_and_the_counts_change_while_it_runs(graph, tmp_path):
         DescribeParameters, "/forecast/describe_parameters", names=["horizon_s"]
     ).descriptors
     assert about.description and about.floating_point_range[0].to_value == 7200
+
+
+@pytest.mark.parametrize(("named", "used"), [('""', "kitchen"), ("shipped", "shipped")])
+def test_run_takes_kitchen_unless_a_model_is_named(graph, tmp_path, named, used):
+    file = tmp_path / "mine.yaml"
+    file.write_text(f"/**: {{ros__parameters: {{autostart: false, model: {named}}}}}")
+    graph.start(cli_command("run", "--params-file", file))
+    (value,) = graph.call(GetParameters, "/perception/get_parameters", names=["model"]).values
+    assert value.string_value == used
 
 
 def test_a_lifecycle_manager_can_drive_a_node_and_mend_a_failed_start(graph):
