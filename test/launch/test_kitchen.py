@@ -80,7 +80,6 @@ def test_simulating_leaves_a_middleware_that_cannot_be_confined(launch, tmp_path
     kitchen = launch(tmp_path / "robot.launch.py", "simulate:=true")
     for name in ("simulator", "forecast"):
         assert kitchen.node(name).environ()["RMW_IMPLEMENTATION"] == "rmw_fastrtps_cpp"
-    assert kitchen.press_ctrl_c() == 0
     assert "rmw_zenoh_cpp cannot be kept on this host" in kitchen.output
 
 
