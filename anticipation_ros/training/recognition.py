@@ -34,7 +34,8 @@ _PATIENCES_S = (0.15, 0.3, 0.6, 1.0)
 _EDIT_WORTH = 0.2  # A point of edit score, in points of accuracy.
 _PRIOR_FRAMES = 50.0
 # Of held-out frames, so many may be taken for something untaught: in all, and of those named well.
-_MOST_ALARMS, _MOST_LOST = 0.04, 0.005
+_MOST_ALARMS, _MOST_LOST = 0.05, 0.015
+_LIKE_IN_IMAGES = 0.42  # Among the hundreds of numbers of an image, this cosine is a match.
 _LEAST_SPREAD, _LEAST_GAP = 0.03, 0.15  # Of likenesses, and from their median to the limit.
 _ALARM = 5.0  # The log-odds at which the belief takes the way out.
 _TOO_GOOD = 0.85
@@ -151,10 +152,9 @@ def _with_novelty(segmenter: OnlineSegmenter, trials: Sequence[Trial]) -> Calibr
         return segmenter.calibration
     likeness, right = np.transpose(rows)
     spread = max(_LEAST_SPREAD, float(np.subtract(*np.quantile(likeness, (0.75, 0.25)))) / 4)
-    for quantile in np.quantile(
-        likeness, (0.25, 0.2, 0.15, 0.1, 0.07, 0.04, 0.02, 0.01, 0)
-    ).tolist():
-        least = min(quantile, float(np.median(likeness)) - _LEAST_GAP)
+    highest = float(np.median(likeness)) - _LEAST_GAP
+    highest = min(highest, _LIKE_IN_IMAGES) if segmenter.source == "images" else highest
+    for least in np.arange(highest, -1, -spread / 3).tolist():
         steps = np.clip((least - likeness) / spread, *NOVELTY_BOUNDS) / segmenter.rate_hz
         # A CUSUM test stands in for the belief, which would take minutes to try them all.
         odds = accumulate(steps.tolist(), lambda total, step: min(max(total + step, 0), 2 * _ALARM))

@@ -26,9 +26,9 @@ BLOCKS = (
     Block(2, 2, weight=0.1, tells_view=True, least_spread=0.6),
     Block(CELLS * 3, 32, weight=0.5, tells_view=True, least_spread=0.02),  # The layout.
     Block(CELLS, 24, weight=0.5, tells_view=True, least_spread=0.03),  # Edges.
-    Block(_BANDS * _COLOURS, 48, weight=0.7),  # Colours, in three bands from top to bottom.
-    Block(_COLOURS, 32, weight=0.7, tells_motion=True),  # The colours of what moves.
-    Block(CELLS * 5, 96, weight=1.3, tells_motion=True),  # Right, down, left, up and any.
+    Block(_BANDS * _COLOURS, 48, weight=0.7, tells_activity=True),  # Colours, in three bands.
+    Block(_COLOURS, 32, weight=0.7, tells_activity=True),  # The colours of what moves.
+    Block(CELLS * 5, 96, weight=1.3, tells_activity=True),  # Right, down, left, up and any.
 )
 EXPOSURE, LAYOUT, EDGES, COLOURS, MOVING_COLOURS, MOTION = (
     slice(*ends) for ends in pairwise(accumulate((block.size for block in BLOCKS), initial=0))

@@ -37,7 +37,7 @@ class Block(NamedTuple):
     cells: int = 1  # More than one: a grid of as many vectors, which are first shortened alike.
     mixed_units: bool = False  # Its numbers are each scaled by their own spread.
     tells_view: bool = False  # If it is unlike the training data, so is the whole frame.
-    tells_motion: bool = False  # It shows what the person does, whatever else is in view.
+    tells_activity: bool = False  # It hardly changes when the camera is nudged.
     least_spread: float = 0.0  # So much change is usual, however little the training data shows.
     weight: float = 1.0  # Its spread among a network's inputs.
 

@@ -25,7 +25,7 @@ from anticipation_ros.models.segmenter.tracks import TrackReader
 SETTLING_S = 0.5  # The view must stay strange, or familiar, this long before the status follows.
 _LOOKS_PER_S = 2.0  # Frames repeat each other: a second of them counts as this many.
 _UNTAUGHT = np.log(1e-3)  # The log-probability of an activity that the network never saw.
-NOVELTY_BOUNDS = (-6.0, 2.0)  # Of the log-odds, a second, that nothing taught is under way.
+NOVELTY_BOUNDS = (-6.0, 3.0)  # Of the log-odds, a second, that nothing taught is under way.
 _FROZEN = {
     "images": "every picture is the same, so the scene is still or frozen: has the camera hung?",
     "features": "every vector is the same, so the scene is still or frozen: has the network hung?",

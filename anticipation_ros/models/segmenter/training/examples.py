@@ -106,7 +106,7 @@ def prepare(
             repeats_s.append(max(map(repeats.seconds, descriptors, stamps_ns / NS_PER_S)))
     split = [([examples[r] for r in kept], [examples[r] for r in held]) for kept, held in pairs]
     sizes = [basis.axes.shape[1] for basis in projection.bases]
-    moves = np.repeat([block.tells_motion for block in reader.blocks], sizes)
+    moves = np.repeat([block.tells_activity for block in reader.blocks], sizes)
     compared = np.flatnonzero(moves | ~moves.any())
     if reader.source == "features":
         ordinary = _usual_features(np.array(lasting), max(repeats_s), tested=bool(pairs))
