@@ -47,6 +47,7 @@ class TrackerInlet(Inlet):
         self._adapter = adapter = adapters.Adapter(settings)
         self._settings, self._hand_on = settings, receive
         self._helpers: list[Subscription] = []
+        self._unlatched: list[tuple[str, str, Decoder]] = []
         self._bodies: dict[str, Subscription] = {}
         person = topic is topics.HUMAN
         forms: dict[str, tuple[str, Decoder]] = {
@@ -67,6 +68,11 @@ class TrackerInlet(Inlet):
         super().poll()
         if not self._helpers and self.type != adapters.YOLO:
             self._open_helpers()
+        # No one QoS hears both what is latched and what is sent over and over. To ask every
+        # publisher for its latched message would make those without one warn.
+        for form in [form for form in self._unlatched if self._is_latched(form[0])]:
+            self._unlatched.remove(form)
+            self._helpers.append(self._listen(*form, _LATCHED))
 
     def close(self) -> None:
         super().close()
@@ -87,16 +93,15 @@ class TrackerInlet(Inlet):
         if self.type in (adapters.DETECTIONS_2D, adapters.DETECTIONS_3D):
             labels = beside(node, _LABEL_INFO, f"{self.topic.rpartition('/')[0]}/{_LABEL_INFO}")
             wanted.append((labels, adapters.LABEL_INFO, adapter.take_label_info))
-        # Either may be latched or sent over and over, and no one QoS hears both.
-        self._helpers = [
-            self._listen(*form, qos)
-            for form in wanted
-            for qos in (qos_profile_sensor_data, _LATCHED)
-        ]
+        self._helpers, self._unlatched = [self._listen(*form) for form in wanted], wanted
         if self._settings.human_type != "HumanFeatures":
             adapter.dimensions = 2
         elif self.type == adapters.DETECTIONS_3D:
             self._helpers.append(self._listen(*topics.HUMAN[:2], self._note_dimensions))
+
+    def _is_latched(self, name: str) -> bool:
+        publishers = self._node.get_publishers_info_by_topic(self._node.resolve_topic_name(name))
+        return any(p.qos_profile.durability == _LATCHED.durability for p in publishers)
 
     def _note_dimensions(self, human: Any) -> None:
         self._adapter.dimensions = human.dimensions

@@ -7,6 +7,7 @@ from itertools import count, islice
 import pytest
 import their_trackers as theirs
 from live import node_command
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message
 from tracks import losing, seen_otherwise
 
@@ -53,6 +54,23 @@ def until_handled(graph, outlooks):
     assert outlooks[-1].health.has_data
     # The person's own box is 200 wide.
     assert all(o.size[0] < 190 and 0 < o.center[1] < theirs.HEIGHT for o in outlooks[-1].objects)
+
+
+def test_a_latched_label_info_names_the_classes(graph):
+    pytest.importorskip("vision_msgs.msg")
+    pytest.importorskip("hri_msgs.msg")
+    classes, kind = theirs.classes_of(scenes(), 3), message_class(adapters.LABEL_INFO)
+    names = {"class_map": [{"class_id": n, "class_name": c} for n, c in enumerate(classes)]}
+    latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    labels = graph.node.create_publisher(kind, "/nn/label_info", latched)
+    labels.publish(deserialize_message(theirs.serialized(adapters.LABEL_INFO, names), kind))
+
+    def messages_of(scene, _):
+        yield from theirs.ros4hri([scene])
+        yield "/nn/boxes", adapters.DETECTIONS_2D, theirs.numbered(scene.objects, classes, 1, 0)
+
+    outlooks = run(graph, "ros4hri", "/humans/bodies/tracked", "/nn/boxes", messages_of)
+    graph.until(lambda: "milk" in {o.category for o in outlooks[-1].objects})
 
 
 def test_yolo_ros_with_two_people_in_view(graph):
