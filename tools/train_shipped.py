@@ -31,6 +31,7 @@ from anticipation_ros.training.model import Origin, Trained, beside_kept, train_
 FIRST_SEED = 1000  # The demo and the tests use lower seeds, which are thereby held out.
 SIMULATED_RUNS = {"segmenter": 60, "interaction": 45}
 SIMULATED_CHORES = 1800  # For the interaction part, which must serve in any kitchen.
+IN_VIEW_WEIGHT = 0.05  # Breakfast's recipes use different things.
 OPTIONS = {
     "segmenter": Options(backbone="builtin"),
     "interaction": Options(method="general"),
@@ -89,6 +90,7 @@ def main() -> None:
             if part == "kitchen":
                 (trained,) = train_parts(recordings, OPTIONS[part], origin, only=["segmenter"])
                 assert isinstance(trained, Trained)
+                trained.entry.stored.config["calibration"]["in_view_weight"] = IN_VIEW_WEIGHT
                 save_model(KITCHEN, {"segmenter": trained.entry}, None, replace=True)
                 continue
             (trained,) = train_parts(recordings, OPTIONS[part], origin, only=[part])

@@ -19,6 +19,8 @@ class Evidence(NamedTuple):
     # Log-probabilities from a network with a memory of its own. They weigh what is published now,
     # and do not add up over time.
     instant: Floats | None = None
+    # How far each step's things are in view, a second. That speaks for the tasks that have it.
+    in_view: Floats | None = None
     health: Health = HEALTHY  # Of the sensor.
     blind: bool = False  # Anything may be happening. Otherwise, with no evidence, nothing does.
     path: tuple[Span, ...] = ()  # The best path of a segmenter that decodes by itself.

@@ -26,8 +26,8 @@ def columns_of(segmenter: Segmenter, vocabulary: Vocabulary) -> Ints:
 
 
 def aligned(evidence: Evidence, columns: Ints) -> Evidence:
-    rates, instant = (None if array is None else array[columns] for array in evidence[:2])
-    return evidence._replace(per_second=rates, instant=instant)
+    rates, instant, in_view = (None if array is None else array[columns] for array in evidence[:3])
+    return evidence._replace(per_second=rates, instant=instant, in_view=in_view)
 
 
 def follow(

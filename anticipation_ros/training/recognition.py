@@ -34,7 +34,8 @@ _PATIENCES_S = (0.15, 0.3, 0.6, 1.0)
 _EDIT_WORTH = 0.2  # A point of edit score, in points of accuracy.
 _PRIOR_FRAMES = 50.0
 # Of held-out frames, so many may be taken for something untaught: in all, and of those named well.
-_MOST_ALARMS, _MOST_LOST = 0.05, 0.015
+# Likeness tells less in features and tracks, so it may cost less there.
+_MOST_ALARMS, _MOST_LOST = 0.05, {"images": 0.015, "features": 0.002, "tracks": 0.002}
 _LIKE_IN_IMAGES = 0.42  # Among the hundreds of numbers of an image, this cosine is a match.
 _LEAST_SPREAD, _LEAST_GAP = 0.03, 0.15  # Of likenesses, and from their median to the limit.
 _ALARM = 5.0  # The log-odds at which the belief takes the way out.
@@ -159,7 +160,10 @@ def _with_novelty(segmenter: OnlineSegmenter, trials: Sequence[Trial]) -> Calibr
         # A CUSUM test stands in for the belief, which would take minutes to try them all.
         odds = accumulate(steps.tolist(), lambda total, step: min(max(total + step, 0), 2 * _ALARM))
         alarms = np.fromiter(odds, float) > _ALARM
-        if alarms.mean() <= _MOST_ALARMS and (alarms * right).mean() <= _MOST_LOST:
+        if (
+            alarms.mean() <= _MOST_ALARMS
+            and (alarms * right).mean() <= _MOST_LOST[segmenter.source]
+        ):
             break
     return segmenter.calibration._replace(least_likeness=least, likeness_spread=spread)
 

@@ -37,14 +37,19 @@ class NamesSession:
         self._mean, self._squares, self._seen_s = np.zeros(names.steps.shape[1]), np.ones(2), 0.0
 
     def scores(self, embedding: Floats, elapsed_s: float) -> Floats:
-        """Return (A,) log-likelihoods, up to a factor. The last is that of anything else."""
+        """Return (2, A) log-likelihoods, up to a factor.
+
+        The first row is of each step being under way, and lastly of anything else. The second is
+        of its things being in view at all.
+        """
         names, (whole, views) = self._names, embedding.astype(np.float32).reshape(2, -1)
         away = SCALE * float((names.elsewhere @ whole).max() - (names.task @ whole).max())
-        scores = np.full(len(names.steps), _NEUTRAL)
+        scores, in_view = np.full(len(names.steps), _NEUTRAL), np.zeros(len(names.steps))
         if away < 0:  # Another room must not count as what this scene always shows.
             self._seen_s = min(self._seen_s + elapsed_s, _MEMORY_S)
             self._mean += (views - self._mean) * elapsed_s / self._seen_s
             by_name = SCALE * names.steps @ (views - _SCENE_SHARE * self._mean)
+            in_view = SCALE * names.steps @ views
             by_example = SCALE * names.examples @ (views - self._mean)
             squares = (
                 by_name @ by_name / max(1, self._named.sum()),
@@ -59,4 +64,4 @@ class NamesSession:
             fits = np.logaddexp(0, 2 * mix / np.maximum(sizes, 1) - 1)
             scores = np.where(sizes > 0, fits, _NEUTRAL)
         scores[-1] = _NEUTRAL + np.clip(_ELSEWHERE_SLOPE * away, -_MOST_ELSEWHERE, _MOST_ELSEWHERE)
-        return scores
+        return np.array([scores, in_view])

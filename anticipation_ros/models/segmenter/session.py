@@ -23,7 +23,9 @@ from anticipation_ros.models.segmenter.sensor import Familiarity, Repeats, Usual
 from anticipation_ros.models.segmenter.tracks import TrackReader
 
 SETTLING_S = 0.5  # The view must stay strange, or familiar, this long before the status follows.
-_LOOKS_PER_S = 2.0  # Frames repeat each other: a second of them counts as this many.
+# Frames repeat each other: a second of them counts as at most this many, and as far fewer for a
+# network that is often wrong, since its errors last.
+_LOOKS_PER_S = 2.0
 _UNTAUGHT = np.log(1e-3)  # The log-probability of an activity that the network never saw.
 NOVELTY_BOUNDS = (-6.0, 3.0)  # Of the log-odds, a second, that nothing taught is under way.
 _FROZEN = {
@@ -71,6 +73,8 @@ class Calibration(NamedTuple):
     names_weight: float = 0.25
     least_likeness: float = -2.0  # Below this, a frame speaks for something untaught.
     likeness_spread: float = 0.1
+    # For tasks that use different things. It misleads where all tasks' things share one table.
+    in_view_weight: float = 0.0
 
 
 class Reading(NamedTuple):
@@ -131,14 +135,17 @@ class OnlineSegmenter:
             columns = list(map(self.vocabulary.index, activities))
             instant[columns], likelihoods[columns] = opinion[:2]
             instant *= weight
-            rates += _LOOKS_PER_S * min(1.0, weight) * likelihoods
+            rates += min(_LOOKS_PER_S, 3 * weight**2) * likelihoods
             below = (calibration.least_likeness - opinion.likeness) / calibration.likeness_spread
             least, most = NOVELTY_BOUNDS
             novelty = min(max(below, least), most) if by_name is None else 0.0
             rates[-1] = rates[:-1].max() + novelty
+        in_view = None
         if by_name is not None:
-            rates += calibration.names_weight * by_name
-        return Evidence(rates, instant, health, path=opinion.path if opinion else ())
+            rates += calibration.names_weight * by_name[0]
+            if calibration.in_view_weight:
+                in_view = calibration.in_view_weight * by_name[1]
+        return Evidence(rates, instant, in_view, health, path=opinion.path if opinion else ())
 
     def store(self) -> Stored:
         pieces: dict[str, Kept] = {"reader": self.reader.keep()}

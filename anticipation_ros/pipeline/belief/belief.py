@@ -91,7 +91,10 @@ class Belief:
 
         look_s = min(elapsed_s, _MOST_LOOK_S)
         fits = np.exp((evidence.per_second - evidence.per_second[seen]) * look_s)
-        states = states.weighed(np.r_[fits, max(fits[model.rest], fits[model.idle])]).normalised()
+        fits = np.concatenate([fits, [max(fits[model.rest], fits[model.idle])]])
+        if evidence.in_view is not None:
+            fits = np.exp(model.marks @ evidence.in_view * look_s)[:, None] * fits
+        states = states.weighed(fits).normalised()
         belief = replace(
             self,
             states=states,

@@ -12,7 +12,7 @@ from anticipation_ros.pipeline.belief.transitions import Transitions
 
 # The share of changes at which a person gives up a run and begins another. Frames err, and every
 # error looks like a step done twice, so they must show it more clearly than events.
-_GIVES_UP_SEEN, _GIVES_UP_STATED = 0.001, 0.01
+_GIVES_UP_SEEN, _GIVES_UP_STATED = 0.0003, 0.01
 _STRAIGHT_ON = 0.3  # The share of finished runs that the next follows with no rest.
 _MISRECOGNISED, _DOUBTED_SPANS = 0.05, 3  # A fact may show the newest spans to have been wrong.
 _TOLD_LATE, _TOLD_WRONGLY = 0.2, 1e-7  # That a task is told in mid-run, and that it is another.

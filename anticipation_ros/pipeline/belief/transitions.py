@@ -14,9 +14,9 @@ PHASES = 4  # Of exponential length each. Their sum has a step's mean and spread
 _CUT_SHORT = 0.1  # A step ends from any phase at this share of its mean rate.
 _OVER_S = 15.0  # The usual time between two runs.
 # The shares of changes that the course does not foresee.
-_MISSED = 0.08  # The step between was not seen, or not stated.
-_OUT_OF_ORDER = 0.04  # Any step of the task.
-_OFF_TASK = 0.002  # Any step at all.
+_MISSED = 0.1  # The step between was not seen, or not stated.
+_OUT_OF_ORDER = 0.06  # Any step of the task.
+_OFF_TASK = 0.03  # Any step at all.
 _PAUSE, _UNTAUGHT = 0.01, 0.02
 _RESUMED = 0.5  # After a pause, the odds that the step before goes on.
 _NEVER_REPEATED = 0.05  # A factor on doing again what no run did twice.
@@ -39,6 +39,9 @@ class Transitions:
         self.start, self.task_shares = Context.start(0, count), tables.task_shares
 
         steps = tables.steps & (np.arange(count) < self.idle)
+        # (T, A): how much each step marks a task, which is less the more tasks share it.
+        marks = steps / steps.sum(axis=0).clip(1) ** 2
+        self.marks = marks / marks.sum(axis=1, keepdims=True).clip(1e-9)
         self._floor = np.zeros((len(steps), count + 1))  # (T, C)
         self._floor[:, :count] = _OUT_OF_ORDER * steps / steps.sum(1, keepdims=True).clip(1)
         self._floor[:, : self.idle] += _OFF_TASK / self.idle

@@ -22,7 +22,7 @@ _OF_A_NAME = (
     "a hand holding {thing}.",
     "a close-up of hands using {thing}.",
 )
-_OF_A_DESCRIPTION = ("{}", "a photo of {}.", "a close-up of {}.")
+_OF_A_DESCRIPTION = ("{}", "a close-up of hands at work: {}.")
 _AT_WORK = (
     "hands working at a table",
     "a person preparing food in a kitchen",
@@ -72,7 +72,8 @@ def with_examples(names: Names, recordings: Sequence[tuple[Floats, Ints]]) -> Na
 
 def _phrasings(name: str, description: str) -> list[str]:
     if description:
-        return [form.format(description.rstrip(".")) for form in _OF_A_DESCRIPTION]
+        parts = filter(None, (part.strip(" .") for part in description.split(";")))
+        return [form.format(part) for part in parts for form in _OF_A_DESCRIPTION]
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", name).split()
     if name in BACKGROUND or not any(character.isalpha() for character in name):
         return []
