@@ -47,7 +47,3 @@ def joints_among(names: tuple[str, ...]) -> Mapping[str, int]:
         if free and index not in found.values():
             found[free[0]] = index
     return found
-
-
-def has_a_hand(names: tuple[str, ...]) -> bool:
-    return any(hand in joints_among(names) for hand in HANDS)
