@@ -7,7 +7,7 @@ from collections.abc import Callable
 from anticipation_ros.core.clock import Pace, to_ns
 from anticipation_ros.core.course import Course
 from anticipation_ros.core.errors import InputError, MismatchError
-from anticipation_ros.core.evidence import Readout
+from anticipation_ros.core.evidence import Evidence, Readout
 from anticipation_ros.core.history import History
 from anticipation_ros.core.markov import MarkovChain
 from anticipation_ros.core.observations import Event, EventKind, Features, Image
@@ -114,7 +114,7 @@ class PerceptionStage(Stage[PerceptionSettings, History]):
                 text = f"{events.name} has been silent for far longer than the step should take"
                 return Health(Status.DEGRADED, Reason.INPUT_STOPPED, text)
             return caveat or source._replace(status=Status.OK)
-        if not source.has_data:
+        if not source.has_data or (self._tracks and self._tracks.fault):
             return source
         assert self._source is not None
         fault = evidence.health
@@ -196,7 +196,10 @@ class PerceptionStage(Stage[PerceptionSettings, History]):
         if session and (self._broken(session, stamp_ns) or self._over(session)):
             session = None
         recogniser = (session and self._recogniser) or self._segmenter.start()
-        evidence = recogniser.push(observation)  # A bad frame raises here, and changes nothing.
+        if self._tracks and self._tracks.fault:
+            evidence = Evidence(health=self._tracks.fault, blind=True)
+        else:
+            evidence = recogniser.push(observation)  # A bad frame raises, and changes nothing.
         if session is None:
             self._closed_ns = min(self._closed_ns, stamp_ns)
             session = self._open(stamp_ns)

@@ -34,6 +34,8 @@ _AS_TOLD = np.eye(len(READINGS))[TOLD]
 _FLATTENING = 0.25  # The power that weights are raised to.
 # As how many independent looks a precedent takes an account.
 _TRUST = np.array([0, 0, 0, 1.5, 4.0])
+# A known task and the time so far say much by themselves, so there the account counts for less.
+_TRUST_WHEN_TOLD = np.array([0, 0, 0, 0.7, 2.5])
 _KEPT = 4  # Sets of rollouts. A belief often swings between a few states.
 _TASK_LEVELS = 8  # The roots of the tasks' probabilities are rounded to this many.
 _TOLD = 0.9  # From this probability on, a task counts as known.
@@ -163,7 +165,7 @@ class DefaultForecaster:
     def _shares(self, runs: Sequence[Run], certain: Sequence[Bools], told: Floats | None) -> Floats:
         if all(facts.all() for facts in certain):
             return _AS_TOLD
-        kind = "lone" if told is None or told.max() < _TOLD else "told"
+        kind = "told" if _is_known(told) else "lone"
         kind = kind if len(runs) == 1 else "belief"
         shares: Floats = self.weights[f"{kind}_shares"].astype(float)
         if shares[LOOSE:].any() and not (
@@ -192,9 +194,14 @@ class DefaultForecaster:
             corrector = self._corrector(levels)
             presents.append(corrector.draw(runs, certain, account[corrected:recalled], seed))
         if recalled < len(reading):
-            trust = _TRUST[reading[recalled:]]
+            lone_and_told = len(runs) == 1 and _is_known(_shares_of(levels))
+            trust = (_TRUST_WHEN_TOLD if lone_and_told else _TRUST)[reading[recalled:]]
             presents.append(self._precedents.draw(runs, weights, _shares_of(levels), trust, seed))
         return Presents.stack(presents)
+
+
+def _is_known(told: Floats | None) -> bool:
+    return told is not None and bool(told.max() >= _TOLD)
 
 
 def _shares_of(levels: tuple[int, ...]) -> Floats | None:
