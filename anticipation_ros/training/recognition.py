@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate
 
 import numpy as np
@@ -33,6 +34,7 @@ _FRAMES_TUNED = 12_000
 _PATIENCES_S = (0.15, 0.3, 0.6, 1.0)
 _EDIT_WORTH = 0.2  # A point of edit score, in points of accuracy.
 _PRIOR_FRAMES = 50.0
+_NAMES_WHEN_TAUGHT, _CLEAR_GAIN = 0.08, 0.02
 # Of held-out frames, so many may be taken for something untaught: in all, and of those named well.
 # Likeness tells less in features and tracks, so it may cost less there.
 _MOST_ALARMS, _MOST_LOST = 0.05, {"images": 0.015, "features": 0.002, "tracks": 0.002}
@@ -103,20 +105,33 @@ def _calibrated(
     instants = [whole.weigh(reading).instant for trial in trials for reading in trial.readings]
     network = np.array([silent if row is None else row for row in instants])[:, columns]
     truth = _places(segmenter, model)[np.concatenate([trial.truth for trial in trials])]
-    if not segmenter.names:
-        segmenter = replace(segmenter, calibration=usual._replace(network_weight=0.5))
-    for _ in range(2):  # The belief trusts the network as far as the first round found it to.
-        beliefs = (b for t in trials for b in _beliefs(segmenter, t, models[t.recording]))
-        marginals = np.array([belief.marginal for belief in beliefs])
 
-        def pool(weights: Floats, marginals: Floats = marginals) -> Floats:
-            return logits(marginals, weights[0] * network, weights[1])
+    def fitted(start: Calibration, prior: Sequence[float]) -> tuple[float, Calibration, Floats]:
+        calibration, bounds = start, ((0.0 if segmenter.names else 0.1, 1.2), (0.1, 1.0))
+        for _ in range(2):  # The belief trusts the network as far as the first round found it to.
+            trusting = replace(segmenter, calibration=calibration)
+            beliefs = (b for t in trials for b in _beliefs(trusting, t, models[t.recording]))
+            marginals = np.array([belief.marginal for belief in beliefs])
+            pool = partial(_logits, marginals, network)
+            weights = least_log_loss(pool, truth, prior, bounds, _PRIOR_FRAMES)
+            calibration = start._replace(network_weight=weights[0], belief_weight=weights[1])
+        return (
+            float(np.mean(pool(np.array(weights)).argmax(axis=1) == truth)),
+            calibration,
+            marginals,
+        )
 
-        bounds = (0.0 if segmenter.names else 0.1, 1.2), (0.1, 1.0)
-        weights = least_log_loss(pool, truth, usual[:2], bounds, _PRIOR_FRAMES)
-        segmenter = replace(segmenter, calibration=Calibration(*weights))
+    taught = Calibration(network_weight=0.5, names_weight=_NAMES_WHEN_TAUGHT)
+    fits = [fitted(taught, Calibration()[:2])]
+    if (
+        segmenter.names
+    ):  # Names lead until held-out recordings show that the network clearly should.
+        accuracy, calibration, marginals = fitted(usual, usual[:2])
+        fits.append((accuracy + _CLEAR_GAIN, calibration, marginals))
+    _, calibration, marginals = max(fits, key=lambda fit: fit[0])
+    segmenter = replace(segmenter, calibration=calibration)
 
-    weighed = zip(marginals, weights[0] * network, strict=True)
+    weighed = zip(marginals, calibration.network_weight * network, strict=True)
     said = np.array([pooled(*pair, segmenter.readout) for pair in weighed])
     ends = np.cumsum([len(trial.truth) for trial in trials])[:-1]
     background, period_s = background_among(model.vocabulary), 1 / segmenter.rate_hz
@@ -137,6 +152,10 @@ def _calibrated(
 
     patience_s = max(_PATIENCES_S, key=worth)
     return replace(segmenter, calibration=segmenter.calibration._replace(patience_s=patience_s))
+
+
+def _logits(marginals: Floats, network: Floats, weights: Floats) -> Floats:
+    return logits(marginals, weights[0] * network, weights[1])
 
 
 def _with_novelty(segmenter: OnlineSegmenter, trials: Sequence[Trial]) -> Calibration:
