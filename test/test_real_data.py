@@ -4,6 +4,7 @@ Each floor lies a few points under the model's score, and a damaged copy must fa
 """
 
 from functools import cache
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -62,7 +63,7 @@ def damaged(model, part, layers, path):
 @pytest.mark.parametrize(
     ("name", "split", "part", "layers", "score", "floor"),
     [
-        ("50salads_cnn", 1, "segmenter", "recogniser.embed", segmenter_accuracy, 0.6),
+        ("50salads_cnn", 1, "segmenter", "recogniser.embed", segmenter_accuracy, 0.64),
         ("breakfast", 1, "forecaster", ("next", "length", "log_s"), forecaster_accuracy, 0.70),
         ("cad120", 4, "interaction", "network.", sub_activity_f1, 0.72),
     ],
@@ -73,6 +74,24 @@ def test_a_model_keeps_its_skill(trained, tmp_path, name, split, part, layers, s
     model, data = ModelFolder.open(path), load_dataset(folder, split=split)
     sound, worse = score(model, data), score(damaged(model, part, layers, tmp_path / "m"), data)
     assert sound >= floor > worse, (sound, worse)
+
+
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("fault", ["zero", "unit length", "another network"])
+def test_a_salad_model_is_not_ok_on_the_wrong_features(trained, fault):
+    folder, _, path = trained("50salads_cnn", 1)
+    model, shares = api.load(path), []
+    # Each split's features come from a network of its own.
+    others = {r.name: r for r in load_dataset(folder, split=2).recordings}
+    for recording in load_dataset(folder, split=1).test[:4]:
+        stage, ok = model.pipeline().perception, []
+        frames = (others[recording.name] if fault == "another network" else recording).features()
+        for frame in islice(frames, 1, 200):
+            scale = {"zero": 0, "unit length": 1 / np.linalg.norm(frame.vector)}.get(fault, 1)
+            stage.push(api.Features(frame.stamp_ns, scale * frame.vector))
+            ok.append(stage.health().status is api.Status.OK)
+        shares.append(np.mean(ok[60:]))
+    assert np.mean(shares) < 0.15
 
 
 def replayed(graph, data, split, model, folder):

@@ -34,6 +34,12 @@ class Basis(NamedTuple):
         distance = squares @ self.precisions[:-1] + np.maximum(across, 0) * self.precisions[-1]
         return along * self.gains, np.sqrt(distance / len(self.axes))
 
+    def outside(self, values: Floats) -> Floats:
+        """(frames, size) -> (frames,): the share of each frame's square that no axis explains."""
+        centred = self.centred(values)
+        along = centred @ self.axes
+        return np.asarray(1 - (along * along).sum(1) / ((centred * centred).sum(1) + 1e-12))
+
     def centred(self, values: Floats) -> Floats:
         with np.errstate(over="ignore"):
             centred = (values - self.mean) * self.scale

@@ -27,7 +27,7 @@ class Usual(NamedTuple):
     """What held-out people's frames kept to, beside the projection's limits."""
 
     colour_limit: float = 0.0  # The strangeness of an image's colours.
-    lasting_limit: float = np.inf  # The running mean of features' strangeness.
+    lasting_limit: float = np.inf  # The running mean of the share of features outside their axes.
     least_size: float = 0.0  # That of their root mean square, which lies between these two.
     most_size: float = np.inf
     frozen_s: float = FROZEN_S  # Features of a few values may repeat for long.
@@ -47,19 +47,18 @@ class Repeats:
 
 
 class Lasting:
-    """Running means of features' size and strangeness: a small fault that lasts is no chance."""
+    """Running means of two things about features. A small fault that lasts is no chance."""
 
     def __init__(self) -> None:
-        self._logs, self.seen_s = np.zeros(2), 0.0
+        self._means, self.seen_s = np.zeros(2), 0.0
 
-    def step(self, vector: Floats, strangeness: float, elapsed_s: float) -> Floats:
-        size = np.sqrt(np.square(vector, dtype=float).mean())
+    def step(self, vector: Floats, outside: float, elapsed_s: float) -> tuple[float, float]:
+        """Return their size, and their share outside the training data's principal axes."""
+        log_size = np.log(np.square(vector, dtype=float).mean() + 1e-24) / 2
         self.seen_s += elapsed_s
         rate = min(1.0, elapsed_s / min(self.seen_s, LASTING_S))
-        # Clipped, so that a few wild frames are soon forgotten.
-        change = np.log(np.array([size, strangeness]) + 1e-12) - self._logs
-        self._logs += rate * (change.clip(-1, 1) if rate < 1 else change)
-        return np.exp(self._logs)
+        self._means += rate * ((log_size, outside) - self._means)
+        return float(np.exp(self._means[0])), float(self._means[1])
 
 
 class Familiarity:
@@ -75,12 +74,10 @@ class Familiarity:
         if self._source == "images":
             return self._of_image(descriptor, strangeness, past)
         if self._source == "features":
-            return self._of_features(descriptor, float(strangeness[0]), past, elapsed_s)
+            return self._of_features(descriptor, past, elapsed_s)
         return "the pose is unlike those in training: is it another view?" if past > 1 else ""
 
-    def _of_features(
-        self, vector: Floats, strangeness: float, past: float, elapsed_s: float
-    ) -> str:
+    def _of_features(self, vector: Floats, past: float, elapsed_s: float) -> str:
         usual, wild = self._usual, past > 1
         if not vector.any() and usual.least_size:
             return "the features are all zero: has their network failed?"
@@ -93,7 +90,8 @@ class Familiarity:
             return "the features have unit length, and had not in training: are they normalised?"
         if wild:  # It says so itself, and must not linger in the running means.
             return _OTHER_NETWORK
-        size, lasting = self._lasting.step(vector, strangeness, elapsed_s)
+        (outside,) = self._projection.bases[0].outside(vector[None])
+        size, lasting = self._lasting.step(vector, outside, elapsed_s)
         settled = self._lasting.seen_s >= LASTING_S
         if settled and not usual.least_size <= size <= usual.most_size:
             side = "smaller" if size < usual.least_size else "larger"

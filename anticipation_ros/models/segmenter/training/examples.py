@@ -99,7 +99,8 @@ def prepare(
         examples[recording] = Example(recording, stamps_ns, inputs, indices, usual, embeddings)
         if reader.source == "features":
             means, repeats = Lasting(), Repeats()
-            rows = zip(descriptors, strangeness[:, 0].tolist(), repeat(1 / rate_hz))
+            outside = np.concatenate([unseen.bases[0].outside(chunk) for chunk in chunks])
+            rows = zip(descriptors, outside.tolist(), repeat(1 / rate_hz))
             lasting += list(starmap(means.step, rows))[
                 -max(1, len(labels) - int(LASTING_S * rate_hz)) :
             ]
@@ -116,11 +117,11 @@ def prepare(
 
 
 def _usual_features(lasting: Floats, repeated_s: float, *, tested: bool) -> Usual:
-    (least, _), (most, strangeness) = np.quantile(lasting, (1 - _USUAL, _USUAL), axis=0)
+    (least, _), (most, outside) = np.quantile(lasting, (1 - _USUAL, _USUAL), axis=0)
     margin = _MARGIN if tested else _MARGIN**3
     frozen_s = max(FROZEN_S, _MARGIN * repeated_s)
     least = least / margin**2 if least > 1e-6 else 0.0  # Some features are zero at rest.
-    return Usual(0.0, margin * strangeness, least, margin**2 * most, frozen_s)
+    return Usual(0.0, 1 - (1 - outside) / margin, least, margin**2 * most, frozen_s)
 
 
 def _labelled(recording: Recording, frames: Frames) -> tuple[Ints, Floats, list[str]]:
