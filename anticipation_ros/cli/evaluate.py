@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _TOLERANCE = 0.2  # Of the lead.
 _PRINTED = (
-    *("accuracy_now", "edit", "accuracy", "brier", "started_by_calibration_error"),
+    *("accuracy_now", "edit", "accuracy", "brier", "brier_gain", "started_by_calibration_error"),
     *("start_interval_coverage", "sub_activity_f1", "sub_activity_ahead_f1", "handled_brier"),
     *("task_accuracy", "task_delay_s", "ok_share", "sure_and_wrong_share", "not_ok_s"),
 )
@@ -42,6 +42,12 @@ def bound(text: str) -> tuple[str, float]:
     raise argparse.ArgumentTypeError(f"{text} is not of the form METRIC=NUMBER")
 
 
+def seconds(text: str) -> float:
+    if not 0 <= (value := float(text)) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} is not a number of seconds from 0 up")
+    return value
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_shared(parser, "model", "data")
     add = parser.add_argument
@@ -53,6 +59,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=positive,
         metavar="S",
         help="how far off the start is still on time (default: a fifth of the lead)",
+    )
+    add(
+        "--needless-cost",
+        type=seconds,
+        metavar="S",
+        help="the seconds of waiting that a needless trip is as bad as (default: twice the lead)",
     )
     add("--tell-task", action="store_true", help="send each recording's task at its start")
     add("--recorded", action="store_true", help="score the future_activities that the bags hold")
@@ -124,11 +136,11 @@ def _question(arguments: argparse.Namespace) -> Question | None:
     from anticipation_ros.evaluation.triggers import Question
 
     activity, lead_s, tolerance_s = arguments.activity, arguments.lead, arguments.tolerance
-    if activity is None and lead_s is None and tolerance_s is None:
+    if {activity, lead_s, tolerance_s, arguments.needless_cost} == {None}:
         return None
     if activity is None or lead_s is None:
         raise InputError("counting triggers needs both --activity and --lead")
-    return Question(activity, lead_s, tolerance_s or _TOLERANCE * lead_s)
+    return Question(activity, lead_s, tolerance_s or _TOLERANCE * lead_s, arguments.needless_cost)
 
 
 def _failures(metrics: Mapping[str, float], arguments: argparse.Namespace) -> Iterator[str]:
@@ -143,6 +155,8 @@ def _failures(metrics: Mapping[str, float], arguments: argparse.Namespace) -> It
 def _print(result: Result) -> None:
     metrics, count = result.metrics, len(result.outcomes)
     minutes = metrics["duration_s"] / 60
+    if result.recommendation:
+        print(f"{result.recommendation.sentence}\n")
     print(f"Scored {count} recording{'s' * (count > 1)}, {minutes:.1f} minutes.")
     for name in filter(metrics.__contains__, _PRINTED):
         ends = result.intervals.get(name)
@@ -150,8 +164,10 @@ def _print(result: Result) -> None:
         print(f"  {name:<28} {metrics[name]:7.3f}{spread}")
     if question := result.job.question:
         print(f"\nTriggers for {question.activity}, {question.lead_s:g} s ahead:")
-        print("  on time   early    late  missed   false  wait (s)")
-        for _, description, (*counts, wait_s) in result.rules:
-            print(" " + "".join(f"{n:8d}" for n in counts) + f"{wait_s:10.1f}  {description}")
+        print("  on time   early    late  missed   false  wait (s)  standing (s)")
+        for rule in result.rules:
+            *counts, wait_s, standing_s = rule.triggers
+            times = f"{wait_s:10.1f}{standing_s:14.1f}"
+            print(" " + "".join(f"{n:8d}" for n in counts) + f"{times}  {rule.description}")
     if result.verdict:
         print(f"\n{result.verdict}")

@@ -113,12 +113,16 @@ def run(arguments: argparse.Namespace) -> int:
     parts, chain = beside_kept(arguments.out, *learnt) if arguments.only else learnt
     model = save_model(arguments.out, parts, chain, replace=arguments.force)
     kept = [part for part in parts if part not in entries]
+    together = entries["forecaster"].card if "forecaster" in entries else {}
     if arguments.json:
         print_json(
             {
                 "model": str(arguments.out),
                 "hash": model.hash,
                 "trained": {part: entry.card for part, entry in entries.items()},
+                "held_out": together.get("held_out", {}),
+                "held_out_intervals": together.get("held_out_intervals", {}),
+                "verdict": together.get("held_out_verdict", ""),
                 "left_out": left_out,
                 "kept": kept,
                 "notes": dataset.notes,
@@ -129,6 +133,8 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"\nWrote {arguments.out}{others}. Verdict:")
         for part, entry in entries.items():
             print(f"  {part}: {entry.card['verdict']}")
+        if together:
+            print(f"  overall: {together['held_out_verdict']}")
     return 0
 
 

@@ -18,10 +18,11 @@ import numpy as np
 from anticipation_ros.core.arrays import Floats
 from anticipation_ros.core.course import Context, Tables
 from anticipation_ros.core.recording import Recording
-from anticipation_ros.core.vocabulary import Vocabulary
+from anticipation_ros.core.vocabulary import UNKNOWN, Vocabulary
 
 EDGE = ""  # Before the first activity, and after the last.
 _USUAL_S, _SPREAD = 10.0, 0.7  # Of a length of which nothing is known.
+_PHASES = 3  # Of a step, so that one which has gone on for long is likelier to end.
 
 
 @dataclass(frozen=True)
@@ -83,3 +84,28 @@ class MarkovChain:
 
     def following(self, contexts: Sequence[Context]) -> Floats:
         return self.order[[context.last for context in contexts]]
+
+
+class ChainForecaster:
+    """What a chain expects at some times ahead. Lengths are Erlang distributed about the means."""
+
+    def __init__(self, chain: MarkovChain, ahead_s: Sequence[float]) -> None:
+        from scipy.linalg import expm  # Slow to import, and the nodes do without it.
+
+        self.vocabulary, self._rates = chain.vocabulary, _PHASES / chain.lengths_s
+        rates = np.repeat(self._rates, _PHASES)
+        flows = np.diag(np.append(-rates, 0)) + np.diag(rates, 1)  # The last state is the end.
+        flows[_PHASES - 1 :: _PHASES, ::_PHASES] = self._rates[:, None] * chain.order[:-1]
+        # (states, activities + 1): from each state, what is under way so much later.
+        later = np.repeat(np.eye(len(chain.order)), _PHASES, axis=0)[: len(flows)]
+        self._tables = np.zeros((len(ahead_s), *later.shape))
+        for row, step_s in enumerate(np.diff(ahead_s, prepend=0)):
+            self._tables[row] = later = expm(flows * step_s) @ later
+
+    def forecast(self, activity: str, elapsed_s: float) -> Floats:
+        """Return (times, activities + 1), where the last column is the task being over."""
+        place = self.vocabulary.index(activity if activity in self.vocabulary else UNKNOWN)
+        passed = self._rates[place] * (elapsed_s if 0 < elapsed_s < np.inf else 0.0)
+        phases = np.cumprod([1, *(passed / np.arange(1, _PHASES))])
+        tables = self._tables[:, place * _PHASES : (place + 1) * _PHASES]
+        return np.asarray(phases @ tables / phases.sum())

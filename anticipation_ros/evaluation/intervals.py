@@ -27,8 +27,7 @@ def intervals(outcomes: Sequence[Outcome], scores: Scores) -> dict[str, tuple[fl
     if len(set(groups)) < _FEWEST_GROUPS:
         return {}
     tables = [outcome.long for outcome in outcomes]
-    holds = scores.ahead.hold_brier < scores.ahead.frequencies_brier
-    baselines = map(_holding, tables) if holds else _frequencies(tables)
+    baselines = _baselines(next(iter(scores.ahead.baselines), "hold"), tables)
     sums: dict[str, Floats] = defaultdict(lambda: np.zeros((4, len(HORIZONS_S))))
     for group, table, baseline in zip(groups, tables, baselines, strict=True):
         scored = table.truth != NOTHING
@@ -52,8 +51,12 @@ def _mean(weights: Floats, columns: Ints, sums: Floats) -> float:
     return float(np.mean(weights @ sums[:, columns] / sums[_CUTS, columns]))
 
 
-def _holding(table: LongRange) -> Floats:
-    return hold_briers(table.predicted[:, :1], table.truth)
+def _baselines(name: str, tables: Sequence[LongRange]) -> list[Floats]:
+    if name == "frequencies":
+        return _frequencies(tables)
+    if name == "chain":
+        return [table.chain_brier for table in tables]
+    return [hold_briers(table.predicted[:, :1], table.truth) for table in tables]
 
 
 def _frequencies(tables: Sequence[LongRange]) -> list[Floats]:

@@ -94,11 +94,12 @@ def score(job: Job, source: Source, drive: Drive, *, bar: bool = False) -> Outco
         labels = replace(labels, activities=())
     # As a node does with its inputs, give up on a publisher that has missed several heartbeats.
     silence_s = max(job.settings.forecast.timeout_s, 3 * job.settings.forecast.heartbeat_s)
+    baseline = job.parts().baseline
     outcome = Outcome(
         labels,
         drive,
         Listener(labels, silence_s),
-        LongRange(labels),
+        LongRange(labels, chained=baseline is not None),
         ShortRangeTable(labels),
         notes=playback.notes,
     )
@@ -108,7 +109,7 @@ def score(job: Job, source: Source, drive: Drive, *, bar: bool = False) -> Outco
     cuts, count = outcome.listener.cuts(forecasts), len(outcome.long.times_s)
     pictured = {int(part * count) for part in _PICTURED}
     for row, cut in enumerate(progress(cuts, labels.name, count) if bar else cuts):
-        outcome.long.add(cut)
+        outcome.long.add(cut, baseline)
         outcome.short.add(cut)
         outcome.task_right += [] if told else _task_right(cut, task)
         outcome.said.append(_said(cut, job.question))

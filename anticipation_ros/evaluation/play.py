@@ -16,12 +16,14 @@ from anticipation_ros.core.clock import to_ns
 from anticipation_ros.core.errors import InputError, MismatchError
 from anticipation_ros.core.forecast import Forecast
 from anticipation_ros.core.history import History
+from anticipation_ros.core.markov import ChainForecaster
 from anticipation_ros.core.observations import Event, EventKind
 from anticipation_ros.core.parts import Forecaster, InteractionModel, Segmenter
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.vocabulary import UNKNOWN, Vocabulary
 from anticipation_ros.evaluation.arrivals import Faulty, arrivals
 from anticipation_ros.evaluation.lazy import LazyForecaster
+from anticipation_ros.evaluation.long_range import baseline_of
 from anticipation_ros.evaluation.tasks import Remembering
 from anticipation_ros.io.bags import Bag
 from anticipation_ros.io.bags.writer import played
@@ -63,6 +65,10 @@ class Parts:
     @cached_property
     def forecaster(self) -> Forecaster | None:
         return self._folder.forecaster(self._device)
+
+    @cached_property
+    def baseline(self) -> ChainForecaster | None:
+        return baseline_of(self._folder.chain)
 
     @property
     def vocabulary(self) -> Vocabulary | None:

@@ -45,7 +45,7 @@ def _page(result: Result, rows: Sequence[dict[str, Any]]) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(percent=_shown("{:.0%}"), score=_shown("{:.3f}"))
-    environment.filters.update(seconds=_shown("{:.1f} s"))
+    environment.filters.update(seconds=_shown("{:.1f}\N{NO-BREAK SPACE}s"))
     pictures = [
         (row, strips(outcome), ticks(outcome)) for row, outcome in _pictured(rows, result.outcomes)
     ]
@@ -56,8 +56,8 @@ def _page(result: Result, rows: Sequence[dict[str, Any]]) -> str:
         rows=rows,
         pictures=pictures,
         colors=_colors(strip for _, drawn, _ in pictures for strip in drawn),
-        horizon_chart=result.scores.by_horizon and charts.by_horizon(result.scores),
-        reliability_chart=charts.reliability(result.reliability),
+        horizon_charts=result.scores.by_horizon and charts.by_horizon(result.scores),
+        reliability_charts=charts.reliability(result.reliability),
         **_confusions(result.confusions),
     )
 

@@ -47,6 +47,11 @@ def evaluate(
         notes.append(trouble)
     for outcome in outcomes:
         notes += [f"in {outcome.recording.name}, {note}" for note in outcome.notes]
+    if job.model.chain is None and "forecaster" in job.model.parts:
+        notes.append(
+            "the model holds no Markov chain, as none of format 1 does, so it is set beside the "
+            "two easier baselines only: train it again to add the chain"
+        )
     return summarise(job, dataset.name, outcomes, warnings, notes)
 
 

@@ -1,4 +1,4 @@
-"""Accuracy and Brier score, now and by horizon, beside two baselines."""
+"""Accuracy and Brier score, now and by horizon, beside the baselines."""
 
 from __future__ import annotations
 
@@ -24,6 +24,16 @@ class Scores(NamedTuple):
         scores = list(self.by_horizon.values())
         return Score(*np.mean(scores, axis=0).tolist()) if scores else Score()
 
+    @property
+    def named(self) -> dict[str, float]:
+        """As metrics. The baselines that start from the model's own "now" have none for now."""
+        now = self.now._asdict().items()
+        named = {f"{n}_now": v for n, v in now if not n.startswith(("hold", "chain"))}
+        named |= self.ahead._asdict()
+        for horizon_s, score in self.by_horizon.items():
+            named |= {f"{name}_{horizon_s}s": value for name, value in score._asdict().items()}
+        return named | {"brier_gain": self.ahead.gain}
+
 
 def score_forecasts(*runs: tuple[Recording, Iterable[Forecast]]) -> Scores:
     """Score recordings, each with its forecasts in order, as if these arrived at their stamps."""
@@ -38,9 +48,9 @@ def score_forecasts(*runs: tuple[Recording, Iterable[Forecast]]) -> Scores:
 
 def pooled_scores(tables: Sequence[LongRange]) -> Scores:
     """Each cut counts once, so a long recording counts for more than a short one."""
-    truth, predicted, brier = (
+    truth, predicted, brier, chain_predicted, chain_brier = (
         np.concatenate([getattr(table, name) for table in tables])
-        for name in ("truth", "predicted", "brier")
+        for name in ("truth", "predicted", "brier", "chain_predicted", "chain_brier")
     )
     scores = {}
     for column, horizon_s in enumerate(HORIZONS_S.tolist()):
@@ -49,4 +59,8 @@ def pooled_scores(tables: Sequence[LongRange]) -> Scores:
         scores[horizon_s] = Score.of(
             predicted[rows, column], brier[rows, column], predicted[rows, 0], truth[rows, column]
         )
+        if not np.isnan(chain_brier).any():
+            scores[horizon_s] = scores[horizon_s].with_chain(
+                chain_predicted[rows, column], chain_brier[rows, column], truth[rows, column]
+            )
     return Scores(scores.pop(0, Score()), scores)

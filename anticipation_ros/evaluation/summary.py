@@ -15,6 +15,7 @@ from anticipation_ros.evaluation.cuts import STATES
 from anticipation_ros.evaluation.intervals import intervals
 from anticipation_ros.evaluation.long_range import HORIZONS_S, NOTHING
 from anticipation_ros.evaluation.outcome import Job, Outcome
+from anticipation_ros.evaluation.recommendation import Recommendation, recommend
 from anticipation_ros.evaluation.reliability import Reliability, share
 from anticipation_ros.evaluation.scores import Score, Scores, pooled_scores
 
@@ -41,32 +42,29 @@ class Result:
     confusions: Counter[tuple[str, str]]  # Cuts by the true and the recognised activity.
     causes: Sequence[Cause]
     rules: Sequence[triggers.Rule]
+    recommendation: Recommendation | None
 
     @property
     def verdict(self) -> str:
         ahead = self.scores.ahead
         if math.isnan(ahead.brier):
             return ""
-        best = min(ahead.hold_brier, ahead.frequencies_brier)
         low, high = self.intervals.get("brier_gain", (math.nan, math.nan))
-        if ahead.brier >= best:
-            said = "The forecasts are no better than a simple baseline"
-        elif low > 0:
-            said = "The forecasts beat both simple baselines"
+        said = f"beat {'both' if len(ahead.baselines) == 2 else 'all three'} simple baselines"
+        if ahead.gain <= 0:
+            said = "are no better than a simple baseline"
         elif math.isnan(high):
-            said = "The forecasts beat both simple baselines, on too few recordings to be sure"
-        else:
-            said = "The forecasts beat both simple baselines, but by no more than chance could"
-        return (
-            f"{said}: their Brier score is {ahead.brier:.3f}, beside {ahead.hold_brier:.3f} for "
-            f"holding the last label and {ahead.frequencies_brier:.3f} for class frequencies."
-        )
+            said += ", on too few recordings to be sure"
+        elif low <= 0:
+            said += ", but by no more than chance could"
+        return f"The forecasts {said}: their Brier score is {ahead.beside}."
 
     def as_json(self) -> dict[str, Any]:
         settings, question = self.job.settings, self.job.question
         return {
             "model": self.job.model.hash,
             "data": self.data,
+            "recommendation": self.recommendation and self.recommendation.sentence,
             "verdict": self.verdict,
             "warnings": self.warnings,
             "notes": self.notes,
@@ -101,13 +99,15 @@ def summarise(
     scores = pooled_scores([outcome.long for outcome in outcomes])
     reliability = _reliability(outcomes)
     metrics = _metrics(outcomes, scores, reliability)
-    rules = []
+    rules, recommendation = [], None
     if question := job.question:
         asked = [outcome for outcome in outcomes if outcome.recording.activities]
         labels = [outcome.recording for outcome in asked]
         signals = [np.array(outcome.signal).reshape(-1, 2) for outcome in asked]
         rules = triggers.answer(question, labels, signals)
-        metrics.update(_trigger_metrics(rules, triggers.too_soon(question, labels)))
+        metrics.update(_trigger_metrics(question, rules, triggers.too_soon(question, labels)))
+        recommendation = recommend(question, labels, rules)
+        metrics.update(recommendation.metrics)
     confusions = Counter(
         (truth, said)
         for outcome in outcomes
@@ -127,6 +127,7 @@ def summarise(
         confusions,
         _causes(outcomes),
         rules,
+        recommendation,
     )
 
 
@@ -135,8 +136,9 @@ def metric_names(*, asked: bool) -> list[str]:
     scores = Scores(Score(), dict.fromkeys(HORIZONS_S[1:].tolist(), Score()))
     names = list(_metrics([], scores, _reliability([])))
     if asked:
-        blank = triggers.Triggers(0, 0, 0, 0, 0, 0)
-        names += _trigger_metrics([triggers.Rule(n, "", blank) for n in triggers.RULES], 0)
+        question = triggers.Question("", 1, 1)
+        rules = [triggers.Rule(name, "", []) for name in triggers.RULES]
+        names += [*_trigger_metrics(question, rules, 0), *recommend(question, [], rules).metrics]
     return names
 
 
@@ -155,14 +157,7 @@ def _metrics(
 ) -> dict[str, float]:
     tables = [outcome.long for outcome in outcomes]
     metrics = {"recordings": len(outcomes), **_states(outcomes), **recognition.pooled(tables)}
-    for when, score in (
-        ("_now", scores.now),
-        ("", scores.ahead),
-        *((f"_{horizon_s}s", score) for horizon_s, score in scores.by_horizon.items()),
-    ):
-        named = score._asdict().items()
-        metrics.update({n + when: v for n, v in named if not (when == "_now" and "hold" in n)})
-    metrics["brier_gain"] = _gain(scores.ahead)
+    metrics |= scores.named
     for name, table in reliability.items():
         metrics[f"{name}_calibration_error"] = table.error
     metrics["started_by_surprises"] = reliability["started_by"].surprises
@@ -222,17 +217,16 @@ def _reliability(outcomes: Sequence[Outcome]) -> dict[str, Reliability]:
     }
 
 
-def _trigger_metrics(rules: Sequence[triggers.Rule], too_soon: int) -> dict[str, float]:
+def _trigger_metrics(
+    question: triggers.Question, rules: Sequence[triggers.Rule], too_soon: int
+) -> dict[str, float]:
     metrics: dict[str, float] = {"starts_too_soon": too_soon}
-    for name, _, counts in rules:
+    for rule in rules:
+        counts = rule.triggers
         values = {**counts._asdict(), "on_time_share": counts.on_time_share}
-        metrics.update({f"trigger_{name}_{key}": value for key, value in values.items()})
+        values["cost_s"] = share(counts.cost_s(question), len(rule.each))
+        metrics.update({f"trigger_{rule.name}_{key}": value for key, value in values.items()})
     return metrics
-
-
-def _gain(score: Score) -> float:
-    """By how much the Brier score is below the better baseline's."""
-    return min(score.hold_brier, score.frequencies_brier) - score.brier
 
 
 def _causes(outcomes: Sequence[Outcome]) -> list[Cause]:

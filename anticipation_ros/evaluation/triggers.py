@@ -24,6 +24,11 @@ class Question(NamedTuple):
     activity: str
     lead_s: float  # How long the robot needs.
     tolerance_s: float  # How far before or after the start it may be ready.
+    needless_cost_s: float | None = None  # The waiting that a needless trip is as bad as.
+
+    @property
+    def needless_s(self) -> float:
+        return 2 * self.lead_s if self.needless_cost_s is None else self.needless_cost_s
 
 
 class Triggers(NamedTuple):
@@ -35,16 +40,42 @@ class Triggers(NamedTuple):
     missed: int
     false: int
     wait_s: float  # The person's mean wait. A miss costs the whole lead.
+    standing_s: float  # The mean time for which the robot is ready before the start.
+
+    @classmethod
+    def pooled(cls, parts: Sequence[Triggers]) -> Triggers:
+        on_time, early, late, missed, false = (sum(int(p[n]) for p in parts) for n in range(5))
+        started = [part for part in parts if part.starts]
+        starts = on_time + early + late + missed
+        wait_s = share(sum(part.wait_s * part.starts for part in started), starts)
+        standing_s = share(sum(part.standing_s * part.starts for part in started), starts)
+        return cls(on_time, early, late, missed, false, wait_s, standing_s)
+
+    @property
+    def starts(self) -> int:
+        return self.on_time + self.early + self.late + self.missed
+
+    @property
+    def trips(self) -> int:
+        return self.on_time + self.early + self.late + self.false
 
     @property
     def on_time_share(self) -> float:
-        return share(self.on_time, self.on_time + self.early + self.late + self.missed)
+        return share(self.on_time, self.starts)
+
+    def cost_s(self, question: Question) -> float:
+        """All of the waiting, and the needless trips."""
+        return (self.starts and self.starts * self.wait_s) + self.false * question.needless_s
 
 
 class Rule(NamedTuple):
     name: str
     description: str
-    triggers: Triggers
+    each: Sequence[Triggers]  # By recording.
+
+    @property
+    def triggers(self) -> Triggers:
+        return Triggers.pooled(self.each)
 
 
 def answer(
@@ -55,14 +86,17 @@ def answer(
     A signal is (forecasts, 2): when each arrived, and its probability of a start within the lead.
     Both simple rules are fitted to the scored labels, which favours them.
     """
+
+    def rule(name: str, description: str, fired: Sequence[Floats]) -> Rule:
+        pairs = zip(recordings, fired, strict=True)
+        return Rule(name, description, [score_triggers(question, *pair) for pair in pairs])
+
     rules = [
-        Rule(
+        rule(
             str(percent),
             f"probability ≥ {percent}%",
             # A float32 probability of one half must pass the threshold of one half.
-            score_triggers(
-                question, recordings, [s[s[:, 1] >= percent / 100 - 1e-6, 0] for s in signals]
-            ),
+            [s[s[:, 1] >= percent / 100 - 1e-6, 0] for s in signals],
         )
         for percent in THRESHOLDS
     ]
@@ -71,43 +105,40 @@ def answer(
         timer_s = max(0.0, statistics.median(firsts_s) - question.lead_s)
         fired = [np.array([timer_s] if timer_s < r.duration_s else []) for r in recordings]
         description = f"a timer, {timer_s:.0f} s into the task"
-        rules.append(Rule("timer", description, score_triggers(question, recordings, fired)))
+        rules.append(rule("timer", description, fired))
     if before := _steps_before(question.activity, recordings):
         fired = [_starts_s(recording, before) for recording in recordings]
         description = f"when {' or '.join(sorted(before))} truly starts"
-        rules.append(Rule("step_before", description, score_triggers(question, recordings, fired)))
+        rules.append(rule("step_before", description, fired))
     return rules
 
 
-def score_triggers(
-    question: Question, recordings: Sequence[Recording], fired: Sequence[Floats]
-) -> Triggers:
+def score_triggers(question: Question, recording: Recording, times_s: Floats) -> Triggers:
     """Count the first firing before each start. A rule is armed again when the activity ends."""
-    activity, lead_s, tolerance_s = question
+    activity, lead_s, tolerance_s, _ = question
     counts: Counter[str] = Counter()
-    waits_s = []
-    for recording, times_s in zip(recordings, fired, strict=True):
-        armed_s = -math.inf
-        for run in (s for s in recording.activities if s.activity == activity):
-            late_s = _first(times_s, armed_s) + lead_s - run.start_s
-            if late_s >= lead_s:
-                counts["missed"] += 1
-            elif abs(late_s) <= tolerance_s + 1e-6:
-                counts["on_time"] += 1
-            else:
-                counts["late" if late_s > 0 else "early"] += 1
-            waits_s.append(min(max(late_s, 0.0), lead_s))
-            armed_s = run.end_s - 1e-6
-        # An unfinished recording must go on long enough to show that no start came in time.
-        unseen_s = 0.0 if recording.finished else lead_s + tolerance_s
-        counts["false"] += bool(_first(times_s, armed_s) < recording.duration_s - unseen_s)
+    lates_s, armed_s = [], -math.inf
+    for run in (s for s in recording.activities if s.activity == activity):
+        late_s = _first(times_s, armed_s) + lead_s - run.start_s
+        if late_s >= lead_s:
+            counts["missed"] += 1
+        elif abs(late_s) <= tolerance_s + 1e-6:
+            counts["on_time"] += 1
+        else:
+            counts["late" if late_s > 0 else "early"] += 1
+        lates_s.append(min(late_s, lead_s))
+        armed_s = run.end_s - 1e-6
+    # An unfinished recording must go on long enough to show that no start came in time.
+    unseen_s = 0.0 if recording.finished else lead_s + tolerance_s
+    counts["false"] += bool(_first(times_s, armed_s) < recording.duration_s - unseen_s)
     return Triggers(
         counts["on_time"],
         counts["early"],
         counts["late"],
         counts["missed"],
         counts["false"],
-        share(sum(waits_s), len(waits_s)),
+        share(sum(max(late_s, 0.0) for late_s in lates_s), len(lates_s)),
+        share(sum(max(-late_s, 0.0) for late_s in lates_s), len(lates_s)),
     )
 
 

@@ -9,16 +9,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from anticipation_ros.core.course import Course
 from anticipation_ros.core.markov import MarkovChain
-from anticipation_ros.core.parts import Forecaster
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.io import frame_cache
-from anticipation_ros.models.common.job import Fitted, Options
-from anticipation_ros.models.forecaster.training.fit import Draft, draft_forecasters, fit_forecaster
+from anticipation_ros.models.common.job import Options
+from anticipation_ros.models.forecaster.training.fit import (
+    Draft,
+    FittedForecaster,
+    draft_forecasters,
+    fit_forecaster,
+)
 from anticipation_ros.models.forecaster.training.hands import Outlooks
 from anticipation_ros.models.segmenter.training.fit import draft_segmenter
+from anticipation_ros.training.card import card_of
+from anticipation_ros.training.held_out import score_held_out
 from anticipation_ros.training.recognition import FittedSegmenter, finish_segmenter
 
 
@@ -33,9 +40,15 @@ class ActivityTrainer:
         self._segmenter = finish_segmenter(draft, self._course_without, self._options)
         return self._segmenter
 
-    def forecaster(self, outlooks: Outlooks | None = None) -> Fitted[Forecaster]:
+    def forecaster(self, outlooks: Outlooks | None = None) -> FittedForecaster:
         held_out = self._segmenter.held_out if self._segmenter else None
         return fit_forecaster(self._recordings, self._options, held_out, self._drafts, outlooks)
+
+    def together(self, forecaster: FittedForecaster) -> dict[str, Any]:
+        """Return the card's fields for the whole pipeline."""
+        recognised = self._segmenter.at_cuts if self._segmenter else {}
+        tables = score_held_out(forecaster.copies, recognised, self._options.seed)
+        return card_of(tables, self._recordings, recognised=bool(recognised))
 
     @cached_property
     def _drafts(self) -> list[Draft]:

@@ -52,6 +52,7 @@ def train_parts(
     for part in PARTS:  # The segmenter is first: the forecaster learns from its mistakes.
         if only and part not in only:
             continue
+        together = {}
         try:
             usable = _usable(part, recordings, options)
             fitted: Fitted[Part]
@@ -61,7 +62,8 @@ def train_parts(
             elif part == "segmenter":
                 fitted = activities.segmenter()
             else:
-                fitted = activities.forecaster(outlooks)
+                fitted = forecaster = activities.forecaster(outlooks)
+                together = activities.together(forecaster)
         except UnreadableError:
             raise
         except InputError as error:
@@ -69,7 +71,8 @@ def train_parts(
                 raise InputError(f"the {part} part cannot be trained: {error}") from None
             yield LeftOut(part, str(error))
             continue
-        yield Trained(part, Entry(fitted.part.store(), _card(fitted, usable, options, origin)))
+        card = _card(fitted, usable, options, origin) | together
+        yield Trained(part, Entry(fitted.part.store(), card))
 
 
 def beside_kept(
@@ -80,6 +83,10 @@ def beside_kept(
         return dict(entries), chain
     old = ModelFolder.open(path)
     kept = {part: old.entry(part) for part in old.parts if part not in entries}
+    if "segmenter" in entries and "forecaster" in kept:  # They were not scored together.
+        stored, card = kept["forecaster"]
+        own = {key: value for key, value in card.items() if not key.startswith("held_out")}
+        kept["forecaster"] = Entry(stored, own)
     # The chain belongs to the forecaster's data, and data with no activities teaches none.
     if "forecaster" in kept or not entries.keys() & {"forecaster", "segmenter"}:
         chain = old.chain

@@ -11,7 +11,7 @@ import numpy as np
 
 from anticipation_ros.core.arrays import Floats
 from anticipation_ros.core.course import Course
-from anticipation_ros.core.history import History
+from anticipation_ros.core.history import Account, History
 from anticipation_ros.core.metrics.segmentation import (
     Labelled,
     background_among,
@@ -28,6 +28,7 @@ from anticipation_ros.pipeline.belief.belief import Belief
 from anticipation_ros.pipeline.belief.readout import Label, logits, pooled
 from anticipation_ros.pipeline.belief.transitions import Transitions
 from anticipation_ros.pipeline.following import columns_of, follow, history_of, published
+from anticipation_ros.training.held_out import Histories, sampled_cuts
 
 _CUTS = 40  # Of each held-out recording.
 _FRAMES_TUNED = 12_000
@@ -48,6 +49,8 @@ _TOO_GOOD = 0.85
 class FittedSegmenter(Fitted[OnlineSegmenter]):
     # By recording: the belief at some cuts, stamped from its time 0, of parts blind to it.
     held_out: Mapping[str, Sequence[History]]
+    # The same at the cuts that the card scores, as the perception node would publish it.
+    at_cuts: Histories
 
 
 def finish_segmenter(
@@ -58,7 +61,7 @@ def finish_segmenter(
         cause = "one recording leaves nothing to hold out"
         if not (segmenter.taught or (segmenter.names and segmenter.names.examples.any())):
             cause = "record a run, and correct what `segment --out` makes of it"
-        return FittedSegmenter(segmenter, {}, f"{about}, and is untested: {cause}.", {})
+        return FittedSegmenter(segmenter, {}, f"{about}, and is untested: {cause}.", {}, {})
     courses = {id(course): course for course in (course_without(t.recording) for t in trials)}
     tables = {key: Transitions(course) for key, course in courses.items()}
     models = {t.recording: tables[id(course_without(t.recording))] for t in trials}
@@ -71,20 +74,29 @@ def finish_segmenter(
             segmenter = replace(segmenter, calibration=_with_novelty(segmenter, trials))
 
     results, held_out = [], {}
+    due_s = sampled_cuts([trial.recording for trial in trials])
+    at_cuts: dict[Recording, dict[float, History]] = {recording: {} for recording in due_s}
     for trial in progress(trials, "scoring the segmenter"):
         model, said, histories = models[trial.recording], [], []
         cuts = set(np.linspace(0, len(trial.truth) - 1, _CUTS + 1)[1:].astype(int).tolist())
+        times_s = due_s.get(trial.recording, np.zeros(0))
+        newest = np.maximum(np.searchsorted(trial.times_s, times_s + 1e-6) - 1, 0)
         for row, belief in enumerate(_beliefs(segmenter, trial, model)):
             said.append(published(belief))
             if row in cuts:
                 histories.append(history_of(belief, float(trial.times_s[row])))
+            for time_s in times_s[newest == row].tolist():
+                history = history_of(belief, float(max(time_s, trial.times_s[row])))
+                if path := segmenter.weigh(trial.readings[row]).path:
+                    history = replace(history, accounts=(Account(1.0, path),))
+                at_cuts[trial.recording][time_s] = history
         truth = _places(segmenter, model)[trial.truth]
         results.append(Labelled.of(np.array(said), truth, segmenter.rate_hz))
         held_out[trial.recording.name] = histories
     scores = segmentation_scores(results, model.vocabulary)
     held = groups_of([trial.recording for trial in trials]).kind
     verdict = _verdict(about, held, scores, segmenter.source == "features", options)
-    return FittedSegmenter(segmenter, scores, verdict, held_out)
+    return FittedSegmenter(segmenter, scores, verdict, held_out, at_cuts)
 
 
 def _beliefs(segmenter: OnlineSegmenter, trial: Trial, model: Transitions) -> Iterator[Belief]:

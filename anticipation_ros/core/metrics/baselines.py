@@ -1,4 +1,4 @@
-"""A forecast's accuracy and Brier score, beside those of two simple baselines."""
+"""A forecast's accuracy and Brier score, beside those of simple baselines."""
 
 from __future__ import annotations
 
@@ -11,6 +11,11 @@ from numpy.typing import NDArray
 from anticipation_ros.core.arrays import Floats
 
 NOTHING = ""  # The label of a forecast that claims nothing.
+BASELINES = {
+    "chain": "a Markov chain",
+    "hold": "holding the last label",
+    "frequencies": "class frequencies",
+}
 
 
 class Score(NamedTuple):
@@ -24,6 +29,30 @@ class Score(NamedTuple):
     # Saying how often each label is true, counted on the scored labels themselves.
     frequencies_accuracy: float = math.nan
     frequencies_brier: float = math.nan
+    # A Markov chain with each step's mean length, told what the model takes to be under way.
+    chain_accuracy: float = math.nan
+    chain_brier: float = math.nan
+
+    @property
+    def baselines(self) -> dict[str, float]:
+        """The Brier scores of those that were measured, the best first."""
+        briers = {name: getattr(self, f"{name}_brier") for name in BASELINES}
+        measured = (pair for pair in briers.items() if not math.isnan(pair[1]))
+        return dict(sorted(measured, key=lambda pair: pair[1]))
+
+    @property
+    def gain(self) -> float:
+        """By how much the Brier score is below the best baseline's."""
+        return min(self.baselines.values(), default=math.nan) - self.brier
+
+    @property
+    def beside(self) -> str:
+        *others, last = (f"{b:.3f} for {BASELINES[name]}" for name, b in self.baselines.items())
+        return f"{self.brier:.3f}, beside {', '.join(others)} and {last}"
+
+    def with_chain(self, predicted: NDArray[Any], briers: Floats, truth: NDArray[Any]) -> Score:
+        accuracy, brier = np.mean(predicted == truth), np.mean(briers, dtype=float)
+        return self._replace(chain_accuracy=float(accuracy), chain_brier=float(brier))
 
     @classmethod
     def of(

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.history import History
 from anticipation_ros.core.limits import MAX_NAME_LENGTH, MAX_TASKS
+from anticipation_ros.core.markov import MarkovChain
 from anticipation_ros.core.parts import Forecaster
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.vocabulary import Vocabulary
@@ -35,6 +37,27 @@ class Draft(NamedTuple):
     forecaster: DefaultForecaster
     kept: Sequence[Recording]
     held: Sequence[Recording]
+
+
+class Copy(NamedTuple):
+    """A forecaster and its baseline, both blind to some recordings."""
+
+    forecaster: Forecaster
+    chain: MarkovChain
+    held: Sequence[Recording]
+
+    @classmethod
+    def of(
+        cls, forecaster: Forecaster, kept: Sequence[Recording], held: Sequence[Recording]
+    ) -> Copy:
+        chain = MarkovChain.fit(kept)
+        assert chain is not None
+        return cls(forecaster, chain, held)
+
+
+@dataclass(frozen=True)
+class FittedForecaster(Fitted[Forecaster]):
+    copies: Sequence[Copy]
 
 
 def draft_forecasters(recordings: Sequence[Recording], seed: int) -> list[Draft]:
@@ -72,21 +95,23 @@ def fit_forecaster(
     recogniser: Mapping[str, Sequence[History]] | None = None,
     drafts: Sequence[Draft] = (),
     outlooks: Outlooks | None = None,
-) -> Fitted[Forecaster]:
+) -> FittedForecaster:
     """`recogniser` holds a segmenter's beliefs about recordings that it had not seen, by name."""
     recordings, vocabulary = _labelled(recordings)
     scorer = Scorer(recordings, vocabulary, options.seed)
     forecaster: Forecaster
     if options.method == "paper":
-        forecaster, scores = _fit_paper(recordings, vocabulary, scorer, options)
+        forecaster, copies = _fit_paper(recordings, vocabulary, options)
+        scores = _scores(scorer, copies)
     else:
         drafts = drafts or draft_forecasters(recordings, options.seed)
-        final, scores = _finish(drafts, scorer, recogniser or {})
+        final, copies, scores = _finish(drafts, scorer, recogniser or {})
         if outlooks:
             final.hands, theirs = fit_hands(drafts[:-1], outlooks, recogniser or {})
             scores |= theirs
         forecaster = final
-    return Fitted(forecaster, scores, verdict(scores, recordings) + hands_verdict(scores))
+    said = verdict(scores, recordings) + hands_verdict(scores)
+    return FittedForecaster(forecaster, scores, said, copies)
 
 
 def _labelled(recordings: Sequence[Recording]) -> tuple[list[Recording], Vocabulary]:
@@ -106,19 +131,17 @@ def _runs(
     ]
 
 
-def _scores(
-    scorer: Scorer, held_out: Sequence[tuple[Forecaster, Sequence[Recording]]]
-) -> dict[str, float]:
+def _scores(scorer: Scorer, copies: Sequence[Copy]) -> dict[str, float]:
     trials = [
         (forecaster, true_trials(held, min(_TRIALS, _TRIALS_A_RECORDING * len(held))))
-        for forecaster, held in held_out
+        for forecaster, _, held in copies
     ]
-    return scorer.scores(trials) if trials else {}
+    return scorer.scores(trials, [copy.chain for copy in copies]) if trials else {}
 
 
 def _fit_paper(
-    recordings: Sequence[Recording], vocabulary: Vocabulary, scorer: Scorer, options: Options
-) -> tuple[PaperForecaster, dict[str, float]]:
+    recordings: Sequence[Recording], vocabulary: Vocabulary, options: Options
+) -> tuple[PaperForecaster, list[Copy]]:
     device = resolve_device(options.device, gains_from_gpu=False)
 
     def fit(some: Sequence[Recording]) -> PaperForecaster:
@@ -126,13 +149,14 @@ def _fit_paper(
         return PaperForecaster(vocabulary, networks)
 
     # One fold only: these networks are slow to train, and the paper calibrates nothing.
-    held_out = [(fit(kept), held) for kept, held in folds(recordings, FOLDS, options.seed)[:1]]
-    return fit(recordings), _scores(scorer, held_out)
+    pairs = folds(recordings, FOLDS, options.seed)[:1]
+    copies = [Copy.of(fit(kept), kept, held) for kept, held in pairs]
+    return fit(recordings), copies
 
 
 def _finish(
     drafts: Sequence[Draft], scorer: Scorer, recogniser: Mapping[str, Sequence[History]]
-) -> tuple[DefaultForecaster, dict[str, float]]:
+) -> tuple[DefaultForecaster, list[Copy], dict[str, float]]:
     vocabulary, tasks = drafts[-1].forecaster.vocabulary, drafts[-1].forecaster.tasks
     held_out = []
     for forecaster, kept, held in drafts:
@@ -141,10 +165,16 @@ def _finish(
         weights = {**forecaster.weights, "confusion": confusion}
         held_out.append((DefaultForecaster(vocabulary, weights, tasks), held))
     final = dict(held_out.pop()[0].weights)
-    scores = _scores(scorer, held_out)
+    copies = [Copy.of(f, d.kept, held) for (f, held), d in zip(held_out, drafts, strict=False)]
+    scores = _scores(scorer, copies)
     recognised = [(f, mistakes.Recognised.of(held, recogniser, vocabulary)) for f, held in held_out]
     for kind, usual in mistakes.USUAL_SHARES.items():
         trials = [(f, spaced(heard.trials(kind, tasks), _TRIALS)) for f, heard in recognised]
         final[f"{kind}_shares"], theirs = mistakes.fit_shares(trials, scorer, usual)
         scores.update({f"{kind}_{name}": score for name, score in theirs.items()})
-    return DefaultForecaster(vocabulary, final, tasks), scores
+    shares = {f"{kind}_shares": final[f"{kind}_shares"] for kind in mistakes.USUAL_SHARES}
+    copies = [
+        copy._replace(forecaster=DefaultForecaster(vocabulary, {**f.weights, **shares}, tasks))
+        for copy, (f, _) in zip(copies, held_out, strict=True)
+    ]
+    return DefaultForecaster(vocabulary, final, tasks), copies, scores

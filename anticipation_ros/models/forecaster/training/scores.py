@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from anticipation_ros.core.arrays import Floats, Ints
 from anticipation_ros.core.history import History
+from anticipation_ros.core.markov import ChainForecaster, MarkovChain
 from anticipation_ros.core.metrics.anticipation import brier, with_end
 from anticipation_ros.core.metrics.baselines import Score
 from anticipation_ros.core.parts import Forecaster
 from anticipation_ros.core.recording import Recording, groups_of
 from anticipation_ros.core.settings import Sampling
 from anticipation_ros.core.timeline import segment_at
-from anticipation_ros.core.vocabulary import Vocabulary
+from anticipation_ros.core.vocabulary import IDLE, Vocabulary
 
 _ROWS = 12
 _CLEAR_GAIN = 0.9  # A Brier score must be under this share of the best baseline's.
@@ -78,7 +80,12 @@ class Scorer:
         errors[np.arange(len(truth)), truth] -= 1
         return errors
 
-    def scores(self, held_out: Sequence[tuple[Forecaster, Sequence[Trial]]]) -> dict[str, float]:
+    def scores(
+        self,
+        held_out: Sequence[tuple[Forecaster, Sequence[Trial]]],
+        chains: Sequence[MarkovChain] = (),
+    ) -> dict[str, float]:
+        """`chains` has a baseline for each forecaster, or none."""
         truths, grids, holds = [], [], []
         for forecaster, trials in held_out:
             for trial in trials:
@@ -88,7 +95,21 @@ class Scorer:
                 holds.append(np.full(len(truth), grids[-1][0].argmax()))
         truth, grid, held = np.concatenate(truths), np.concatenate(grids), np.concatenate(holds)
         score = Score.of(grid.argmax(axis=1), brier(grid, truth), held, truth)
+        if chains:
+            pairs = zip(chains, held_out, strict=True)
+            theirs = np.concatenate([self._chained(chain, trials) for chain, (_, trials) in pairs])
+            score = score.with_chain(theirs.argmax(axis=1), brier(theirs, truth), truth)
         return {"horizon_s": self.sampling.horizon_s, **score._asdict()}
+
+    def _chained(self, chain: MarkovChain, trials: Sequence[Trial]) -> Floats:
+        times_s = [row * self.sampling.time_step_s for row in range(_ROWS + 1)]
+        baseline = ChainForecaster(replace(chain, activities=self._vocabulary.own), times_s)
+        grids = []
+        for trial in trials:
+            spans = trial.history.accounts[0].spans
+            now = (spans[-1].activity, spans[-1].duration_s) if spans else (IDLE, 0.0)
+            grids.append(baseline.forecast(*now)[: len(self.truth(trial))])
+        return np.concatenate(grids)
 
 
 def verdict(scores: dict[str, float], recordings: Sequence[Recording]) -> str:
@@ -98,16 +119,15 @@ def verdict(scores: dict[str, float], recordings: Sequence[Recording]) -> str:
             "with wide times. Add recordings before you trust its probabilities."
         )
     held = groups_of(recordings).kind
-    baseline = min(scores["hold_brier"], scores["frequencies_brier"])
-    if scores["brier"] >= _CLEAR_GAIN * baseline:
-        outcome = "It is not clearly better than both, so don't trust it yet."
+    score = Score(*(scores[name] for name in Score._fields))
+    if score.brier >= _CLEAR_GAIN * min(score.baselines.values()):
+        outcome = "It is not clearly better than all three, so don't trust it yet."
     elif len(recordings) < 5:
-        outcome = f"It beats both, but {len(recordings)} recordings are too few to be sure."
+        outcome = f"It beats all three, but {len(recordings)} recordings are too few to be sure."
     else:
-        outcome = "It clearly beats both."
+        outcome = "It clearly beats all three."
     return (
         f"On held-out {held}, given true labels and looking up to {scores['horizon_s']:.0f} s "
         f"ahead, it is right {scores['accuracy']:.0%} of the time, with a Brier score (lower is "
-        f"better) of {scores['brier']:.2f}, beside {scores['hold_brier']:.2f} for holding the last "
-        f"label and {scores['frequencies_brier']:.2f} for class frequencies. {outcome}"
+        f"better) of {score.beside}. {outcome}"
     )
