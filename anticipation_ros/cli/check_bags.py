@@ -52,11 +52,14 @@ def _report(bag: Bag, needs: Needs, course: Course | None) -> dict[str, Any]:
         if segmenter and (problem := segmenter.pending(wait=True)):
             raise InputError(problem)
         interaction = needs.interaction if "interaction" in sound else None
-        for part, share, text in faults_in(bag, segmenter, interaction, course):
+        faults = list(faults_in(bag, segmenter, interaction, course))
+        for part, share, text in faults:
             cause = f"for {share:.0%} of the time the {part} is not OK: {text}" if share else text
             said.append(cause)
-            if share > _UNFIT:
-                fits = [Fit(part, False, text) if fit.part == part else fit for fit in fits]
+        for place, fit in enumerate(fits):
+            own = [fault for fault in faults if fault.part == fit.part]  # The commonest first.
+            if sum(fault.share for fault in own) > _UNFIT:
+                fits[place] = Fit(fit.part, False, own[0].text)
     return {
         "bag": str(bag.path),
         "messages": sum(s.messages for s in surveys),

@@ -10,11 +10,11 @@ import pytest
 from bags import START_NS, bag_of, features, grey, video_of
 from hypothesis import given
 from hypothesis import strategies as st
-from kitchen import FEATURE_SIZE
+from kitchen import FEATURE_SIZE, stretch
 
 from anticipation_ros.cli.main import main
 from anticipation_ros.core.clock import to_ns
-from anticipation_ros.core.observations import Event, EventKind
+from anticipation_ros.core.observations import Event, EventKind, Features
 from anticipation_ros.io.bags import write_bag
 from anticipation_ros.io.datasets import load_dataset
 from anticipation_ros.io.video import read_video, video_info
@@ -79,6 +79,17 @@ def test_check_says_which_parts_a_bag_fits(
     found = run("check", bag, "--model", feature_model, "--json", code=1)["parts"][part]
     assert found["fits"] is fits
     assert reason in found["reason"]
+
+
+@pytest.mark.parametrize(("gain", "fits"), [(1, True), (0, False), (255, False)])
+def test_check_plays_a_bag_to_the_model_to_find_a_faulty_sensor(
+    tmp_path, run, feature_model, gain, fits
+):
+    values = [replace(v, vector=gain * v.vector) for v in stretch(0, 8, Features)]
+    bag = bag_of(tmp_path / "bag", values)
+    report = run("check", bag, "--model", feature_model, "--json", code=1)
+    assert report["parts"]["segmenter"]["fits"] is fits
+    assert any("the segmenter is not OK" in text for text in report["warnings"]) != fits
 
 
 def test_the_bag_commands_import_no_torch(tmp_path):

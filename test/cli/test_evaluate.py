@@ -5,6 +5,7 @@ import shutil
 from dataclasses import replace
 from html.parser import HTMLParser
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -132,8 +133,38 @@ def test_any_number_of_workers_writes_the_same_files(evaluate, bags, out):
 def test_labels_alone_drive_the_forecaster_and_the_report_says_so(evaluate, table, out):
     result = evaluate(table)
     assert result["metrics"]["accuracy_now"] == result["metrics"]["ok_share"] == 1
+    assert result["metrics"]["sure_and_wrong_share"] == 0
     assert "the true labels were given to the model" in (out / "report.html").read_text()
     assert evaluate(table, "--seed", 1)["metrics"]["brier"] != result["metrics"]["brier"]
+
+
+def test_the_gain_is_over_the_best_baseline_and_a_missing_chain_is_said(evaluate, table, tmp_path):
+    result = evaluate(table)
+    metrics = result["metrics"]
+    best = min(metrics[f"{name}_brier"] for name in ("chain", "hold", "frequencies"))
+    assert metrics["brier_gain"] == pytest.approx(best - metrics["brier"], abs=1e-5)
+    assert metrics["chain_brier_5s"] < metrics["hold_brier_5s"] and "Markov" in result["verdict"]
+    old = evaluate(table, model=Path(__file__).parents[1] / "stored_models/format_1")
+    assert "chain_brier" not in old["metrics"] and "brier_gain" in old["metrics"]
+    assert "no Markov chain" in old["notes"][-1] and "Markov" not in old["verdict"]
+
+
+def test_the_report_opens_with_the_threshold(evaluate, table, out):
+    result = evaluate(table, "--activity", "pour_milk", "--lead", 5, "--needless-cost", 3)
+    metrics = result["metrics"]
+    costs = [metrics[f"trigger_{percent}_cost_s"] for percent in range(10, 100, 10)]
+    assert costs[round(10 * metrics["recommended_threshold"]) - 1] == min(costs)
+    opening = (out / "report.html").read_text().split("</h1>")[1]
+    assert Page(opening).text.strip().startswith(result["recommendation"])
+
+
+def test_the_task_is_scored_untold_even_when_it_is_told(evaluate, bags, table, out):
+    untold, told = (evaluate(bags / "run0", *words)["metrics"] for words in ([], ["--tell-task"]))
+    names = [name for name in untold if name.startswith("task_")]
+    assert "task_accuracy_at_end" in names and all(told[n] == untold[n] for n in names)
+    assert told["brier"] < untold["brier"]
+    assert "the task is right" in (out / "report.html").read_text()
+    assert "no task to tell for one" in evaluate(table, "--tell-task", code=2)
 
 
 def test_a_split_scores_its_test_recordings_only(evaluate, table):
@@ -155,6 +186,7 @@ def test_a_bags_events_are_input_and_its_labels_are_not(evaluate, tmp_path):
     result = evaluate(bag_of(tmp_path / "bag", short_run(), wrong, sensors=False))
     assert result["recordings"][0]["input"] == "events"
     assert {c["recognised"] for c in result["confusions"]} == {"fry_egg"}
+    assert result["metrics"]["sure_and_wrong_share"] == 1
     assert result["metrics"]["ok_share"] == 1  # The clock runs on after the last message.
 
 
@@ -357,6 +389,7 @@ def test_bounds_set_the_exit_code_and_the_report_is_still_written(evaluate, tabl
     [
         (["--min", "acuracy=0.5"], "did you mean 'accuracy'"),
         (["--min", "trigger_50_late=1"], "without --activity"),
+        (["--needless-cost", 5], "both --activity and --lead"),
         (["--lead", 5], "both --activity and --lead"),
         (["--activity", "pour_mlk", "--lead", 5], "did you mean 'pour_milk'"),
         (["--activity", "pour_milk", "--lead", 500], "beyond the forecasts' horizon_s of 120"),

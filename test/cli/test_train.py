@@ -1,11 +1,12 @@
 import json
+import re
 
 import numpy as np
 import pytest
 
 from anticipation_ros.cli.main import main
 from anticipation_ros.io.model_folder import SHIPPED, ModelFolder
-from anticipation_ros.models.common.job import Fitted
+from anticipation_ros.models.forecaster.training.fit import FittedForecaster
 from anticipation_ros.training.activities import ActivityTrainer
 
 STEPS = [("take_cup", 4), ("pour_milk", 8), ("stir_milk", 6)]
@@ -59,7 +60,8 @@ def test_a_typed_table_trains_a_forecaster_and_says_why_nothing_else(table, out,
     card = model.entry("forecaster").card
     assert (card["recordings"], card["people"], card["terms"]) == (4, 2, "CC0")
     assert card["scores"]
-    assert told.rstrip().endswith(card["verdict"])
+    assert card["verdict"] in told and told.rstrip().endswith(card["held_out_verdict"])
+    assert "too few people" in card["held_out_verdict"] and not card["held_out_intervals"]
     assert card["command"].startswith("anticipation train labels.csv --out MODEL")
     assert str(table.parent) not in (out / "model.json").read_text()
 
@@ -76,6 +78,22 @@ def test_the_forecaster_learns_from_the_segmenters_held_out_output(table, out, c
     assert list(report["left_out"]) == ["interaction"]
     assert given[0]
     assert set(given[0]) <= {f"run_{run}" for run in range(4)}
+
+
+def test_the_card_has_the_names_and_numbers_of_evaluate(table, out, capsys):
+    table.write_text(re.sub(r"(run_(\d).*),p\d", r"\1,p\2", table.read_text()))
+    add_features(table)
+    assert train(table, "--out", out, "--fps", 5, "--json") == 0
+    card = json.loads(capsys.readouterr().out.splitlines()[-1])
+    words = ["evaluate", out, table, "--fps", 5, "--out", out.parent / "report", "--jobs", 1]
+    assert main([*map(str, words), "--json"]) == 0
+    metrics = json.loads(capsys.readouterr().out)["metrics"]
+    assert set(card["held_out"]) == set(card["held_out_intervals"]) <= set(metrics)
+    for name in ("accuracy_now", "brier_now", "brier_10s"):
+        low, high = card["held_out_intervals"][name]
+        assert low <= metrics[name] <= high
+    assert card["held_out"]["accuracy_now"] == pytest.approx(metrics["accuracy_now"], abs=0.08)
+    assert "--fitted-features" in card["trained"]["segmenter"]["verdict"]  # It looks too good.
 
 
 def test_a_damaged_recording_is_an_error_not_a_part_left_out(table, out, capsys):
@@ -112,7 +130,9 @@ def test_an_interrupted_run_leaves_the_old_model_whole(table, old_model, monkeyp
 
 def test_force_replaces_a_model_and_only_keeps_its_other_parts(table, old_model, monkeypatch):
     out, forecaster = old_model.path, old_model.forecaster()
-    monkeypatch.setattr(ActivityTrainer, "forecaster", lambda *_: Fitted(forecaster, {}, ""))
+    monkeypatch.setattr(
+        ActivityTrainer, "forecaster", lambda *_: FittedForecaster(forecaster, {}, "", ())
+    )
     assert train(table, "--out", out, "--force", "--only", "forecaster") == 0
     new = ModelFolder.open(out)
     assert (new.parts, new.chain.counts["stir_milk"]) == (old_model.parts, {"": 4})

@@ -63,7 +63,7 @@ def test_scores_and_baselines_match_a_case_worked_by_hand():
     assert score.accuracy == score.hold_accuracy == 0.2
     assert score.brier == pytest.approx(0.2 * 0.38 + 0.6 * 0.78 + 0.2 * 0.98)
     assert score.hold_brier == pytest.approx(1.6)
-    assert score[4:] == pytest.approx((0.6, 1 - 0.04 - 0.36 - 0.04))
+    assert score[4:6] == pytest.approx((0.6, 1 - 0.04 - 0.36 - 0.04))
 
 
 def test_an_old_forecast_is_read_further_along_its_grid():
