@@ -24,7 +24,7 @@ OVER = "(task over)"
 
 
 def baseline_of(chain: MarkovChain | None) -> ChainForecaster | None:
-    return chain and ChainForecaster(chain, HORIZONS_S.tolist())
+    return ChainForecaster(chain, HORIZONS_S.tolist()) if chain else None
 
 
 class LongRange:

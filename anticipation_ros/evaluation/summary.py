@@ -187,7 +187,7 @@ def _states(outcomes: Sequence[Outcome]) -> dict[str, float]:
     ]
     states = {
         "ok_share": share(state_s["OK"], total_s),
-        "sure_and_wrong_share": share(int(np.count_nonzero(sure_and_wrong)), len(sure_and_wrong)),
+        "sure_and_wrong_share": share(sum(map(bool, sure_and_wrong)), len(sure_and_wrong)),
         "not_ok_s": total_s - state_s.pop("OK"),
         **{f"{state.lower()}_s": seconds for state, seconds in state_s.items()},
         "age_median_s": float(np.median(ages_s)) if ages_s else math.nan,
