@@ -41,7 +41,9 @@ check_colcon() {
       colcon build $option
       source install/setup.bash
       demo "$PWD/install/anticipation_ros/lib/anticipation_ros/anticipation"
-      colcon test --return-code-on-test-failure --event-handlers console_direct+
+      # The clone's route runs all the tests. These few show that colcon can run them.
+      PYTEST_ADDOPTS='-k "test_messages or test_documented_interface"' \
+        colcon test --return-code-on-test-failure --event-handlers console_direct+
     )
   done
 }

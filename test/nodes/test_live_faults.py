@@ -153,7 +153,7 @@ def test_sessions_follow_the_robot_the_tasks_and_the_person(graph, run):
     graph.send(Event(0, EventKind.DONE, "take_cup"))
     graph.until(lambda: newest.is_done("take_cup") == 1)
     first = newest.session_start_ns
-    for activity in ("SIL", "take_glass"):
+    for activity in ("pour_cereals", "pour_milk", "SIL", "take_glass"):
         graph.send(Event(0, EventKind.STARTED, activity))
     graph.until(lambda: newest.current_activity == "take_glass")
     second = newest.session_start_ns

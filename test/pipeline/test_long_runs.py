@@ -6,7 +6,8 @@ from itertools import cycle, islice
 from kitchen import at, stretch
 
 from anticipation_ros.api import Event, EventKind, Forecast
-from anticipation_ros.pipeline.belief.past import MOST_SPANS, NEWEST_SPANS
+from anticipation_ros.core.course import Context
+from anticipation_ros.pipeline.belief.past import MOST_SPANS, NEWEST_SPANS, Past
 
 
 def test_eight_hours_of_sparse_input_do_not_grow_memory(loaded):
@@ -30,11 +31,19 @@ def test_a_history_keeps_its_newest_segments_and_all_that_was_stated_done(loaded
     pipeline = loaded.pipeline(rollouts=16, rate_hz=0.01)
     stage = pipeline.perception
     stage.push(Event(at(0), EventKind.DONE, "take_plate"))
-    stage.push(Event(at(0.5), EventKind.STARTED, "take_bowl"))
     for step, activity in enumerate(islice(cycle(["cut_fruit", "peel_fruit"]), 1100)):
         (history,) = stage.push(Event(at(step + 1), EventKind.STARTED, activity))
     assert NEWEST_SPANS <= len(history.accounts[0].spans) <= MOST_SPANS
-    assert history.accounts[0].spans[0].activity == "take_bowl"
     (forecast,) = pipeline.push(history)
     assert isinstance(forecast, Forecast)
     assert (forecast.current_activity, forecast.is_done("take_plate")) == ("peel_fruit", 1)
+
+
+def test_a_long_account_keeps_each_step_that_was_done():
+    context = Context.start(0, 5)
+    past = Past(context, 1.0, Past(context, 0.0), "once")
+    for end_s, activity in zip(range(2, 500), cycle("ab")):
+        past = Past(context, end_s, past, activity)
+    spans = past.spans("now", 500)
+    assert len(spans) <= MOST_SPANS
+    assert [span.activity for span in (spans[0], *spans[-3:])] == ["once", "a", "b", "now"]

@@ -16,6 +16,7 @@ LASTING_S = 6.0  # The time constant of what is judged over many frames.
 _REMEMBERED = 16  # Frames. A stuck driver may go round a few buffers.
 # A view this far past its limit is only nudged, if its colours are no further past theirs.
 NUDGED, _SAME_COLOURS = 2.0, 1.3
+_GARBLED = 1.6  # A nudge adds no such share of edges.
 _BETTER = 0.75  # A correction that leaves this share of the strangeness names the fault.
 _EXPOSURE, _LAYOUT, _EDGES, COLOURS = range(4)  # The blocks of an image.
 _OTHER_NETWORK = (
@@ -123,10 +124,8 @@ class Familiarity:
         edges = descriptor[parts.EDGES].mean() / (bases[_EDGES].mean.mean() + 1e-9)
         if edges < 0.25:
             return "the picture is blurred: is the lens out of focus or steamed up?"
-        if edges > 1.6 and past > 1:
-            return "the picture is unlike any in training: is it another room, noise or garbled?"
         same_colours = strangeness[COLOURS] <= _SAME_COLOURS * self._usual.colour_limit
-        self.nudged = 1 < past <= NUDGED and bool(same_colours)
+        self.nudged = 1 < past <= NUDGED and bool(same_colours and edges < _GARBLED)
         if past > 1 and not self.nudged:
-            return "the view is unlike that in training: is it another room, or partly covered?"
+            return "the view is unlike that in training: is it another room, covered or garbled?"
         return ""
