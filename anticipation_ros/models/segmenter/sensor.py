@@ -14,8 +14,7 @@ from anticipation_ros.models.segmenter.projection import Projection
 FROZEN_S = 3.0
 LASTING_S = 6.0  # The time constant of what is judged over many frames.
 _REMEMBERED = 16  # Frames. A stuck driver may go round a few buffers.
-# A view this far past its limit is only nudged, if its colours are no further past theirs.
-NUDGED, _SAME_COLOURS = 2.0, 1.3
+NUDGED = 2.0  # A view this far past its limit is only nudged, if its colours keep within theirs.
 _GARBLED = 1.6  # A nudge adds no such share of edges.
 _BETTER = 0.75  # A correction that leaves this share of the strangeness names the fault.
 _EXPOSURE, _LAYOUT, _EDGES, COLOURS = range(4)  # The blocks of an image.
@@ -68,6 +67,7 @@ class Familiarity:
     def __init__(self, source: Source, projection: Projection, usual: Usual) -> None:
         self._source, self._projection, self._usual = source, projection, usual
         self._lasting = Lasting()
+        self._unit_length = False
         self.nudged = False
 
     def fault(self, descriptor: Floats, strangeness: Floats, elapsed_s: float) -> str:
@@ -87,7 +87,9 @@ class Familiarity:
             np.square(vector, dtype=float).sum(),
             usual.least_size * usual.most_size * len(vector),
         )
-        if abs(length - 1) < 1e-3 and usual.least_size and abs(usual_length - 1) > 0.05:
+        # One frame may have unit length by chance.
+        before, self._unit_length = self._unit_length, bool(abs(length - 1) < 1e-3)
+        if before and self._unit_length and usual.least_size and abs(usual_length - 1) > 0.05:
             return "the features have unit length, and had not in training: are they normalised?"
         if wild:  # It says so itself, and must not linger in the running means.
             return _OTHER_NETWORK
@@ -121,10 +123,10 @@ class Familiarity:
             return "the colours are unlike those in training: are red and blue swapped?"
         if helps(_LAYOUT, parts.upside_down(layout)) and past > 0.6:
             return "the view is unlike that in training: is the camera upside down?"
-        edges = descriptor[parts.EDGES].mean() / (bases[_EDGES].mean.mean() + 1e-9)
+        edges = (descriptor[parts.EDGES].mean() + 1e-6) / (bases[_EDGES].mean.mean() + 1e-6)
         if edges < 0.25:
             return "the picture is blurred: is the lens out of focus or steamed up?"
-        same_colours = strangeness[COLOURS] <= _SAME_COLOURS * self._usual.colour_limit
+        same_colours = strangeness[COLOURS] <= self._usual.colour_limit
         self.nudged = 1 < past <= NUDGED and bool(same_colours and edges < _GARBLED)
         if past > 1 and not self.nudged:
             return "the view is unlike that in training: is it another room, covered or garbled?"

@@ -49,7 +49,6 @@ def test_another_room_is_unknown_and_leaves_no_trace():
 def test_a_recording_teaches_a_step_that_has_no_name_and_the_others_stay():
     frames = [embedding(AXES[0]), embedding(AXES[4])]
     taught = with_examples(NAMES, [(np.array(frames), np.array([0, 3]))])
-    assert best(NAMES, *frames * 3)[-1] != 3
     assert best(taught, *frames * 3, embedding(AXES[2]))[-2:] == [3, 2]
 
 

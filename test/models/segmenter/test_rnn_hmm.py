@@ -19,16 +19,18 @@ def offline_order(segmenter, model):
 
 
 def test_an_activity_has_a_state_for_each_seven_tenths_of_a_second():
-    np.testing.assert_allclose(fitted("paper").part.recogniser.chains.lengths, 9 / 0.7, atol=2.5)
+    np.testing.assert_allclose(
+        fitted("paper").part.taught.recogniser.chains.lengths, 9 / 0.7, atol=2.5
+    )
 
 
 def test_offline_viterbi_keeps_to_the_transcripts_whatever_it_sees():
-    segmenter = fitted("paper").part
+    segmenter = fitted("paper").part.taught
     assert offline_order(segmenter, segmenter.recogniser) == STEPS
 
 
 def test_bigrams_allow_an_order_that_no_transcript_has():
-    segmenter = fitted("paper").part
+    segmenter = fitted("paper").part.taught
     transcript = tuple(segmenter.recogniser.activities.index(step) for step in STEPS)
     model = replace(segmenter.recogniser, grammar=Grammar.of_bigrams([transcript], len(STEPS)))
     assert offline_order(segmenter, model) == STEPS[::-1]

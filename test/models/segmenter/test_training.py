@@ -91,7 +91,11 @@ def test_the_rate_is_a_whole_fraction_of_the_sources(source_hz, rate_hz):
 @pytest.mark.parametrize(
     ("run", "options", "cause"),
     [
-        (recording(0), Options(source="images"), "no labelled recording has images"),
+        (
+            recording(0),
+            Options(source="images", backbone="builtin"),
+            "no labelled recording has images",
+        ),
         (replace(recording(0), activities=script([("cut", 30)])), Options(), "fewer than two"),
     ],
 )

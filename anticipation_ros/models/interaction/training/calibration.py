@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax
 
 from anticipation_ros.core.arrays import Bools, Floats, Ints
 from anticipation_ros.core.metrics.anticipation import calibration_error, reliability
 from anticipation_ros.core.metrics.interaction import confusion, macro_f1
+from anticipation_ros.models.common.calibration import least_log_loss
 from anticipation_ros.models.interaction.beliefs import Calibration, Logits
 from anticipation_ros.models.interaction.reader import Reader
 from anticipation_ros.models.interaction.svrnn import Svrnn
@@ -102,11 +101,7 @@ def score(held: HeldOut, calibration: Calibration, handling: Bools) -> dict[str,
 
 def _scale_and_shift(logits: Floats, truth: Ints, shifted: Bools) -> tuple[float, float]:
     logits, truth = logits[truth >= 0].astype(float), truth[truth >= 0]
-
-    def cost(p: Floats) -> float:
-        logs = log_softmax(logits * math.exp(p[0]) + p[1] * shifted, axis=-1)
-        # The prior keeps a few rows from changing much.
-        return float(5 * p @ p - logs[np.arange(len(truth)), truth].sum()) / (len(truth) + 1)
-
-    log_factor, offset = minimize(cost, np.zeros(2), bounds=[(-3, 1), (-5, 5)], tol=1e-6).x
+    log_factor, offset = least_log_loss(
+        lambda p: logits * math.exp(p[0]) + p[1] * shifted, truth, (0.0, 0.0), [(-3, 1), (-5, 5)], 5
+    )
     return math.exp(log_factor), offset
