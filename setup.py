@@ -106,6 +106,7 @@ else:
 setup(
     version=ElementTree.parse("package.xml").findtext("version"),
     packages=find_packages(include=[f"{NAME}*"]),
+    package_data={NAME: ["shipped*/*", "evaluation/*.j2"]},
     package_dir={"": "."},  # So that an editable install is a plain entry in sys.path.
     install_requires=dependencies(),
     **build,

@@ -70,3 +70,11 @@ def test_every_import_is_a_declared_dependency():
 def test_make_pins_every_listed_library():
     lists = ("run", "torch", "ros-wheels", "ros-wheels-build", "dev")
     assert set().union(*map(listed, lists)) <= listed("pins")
+
+
+def test_a_build_holds_the_models_and_the_reports_template(tmp_path):
+    pytest.importorskip("setuptools", minversion="77")
+    command = [sys.executable, "setup.py", "--quiet", "build_py", "--build-lib", tmp_path]
+    subprocess.run(command, cwd=ROOT, env={**os.environ, "ROS_DISTRO": "jazzy"}, check=True)
+    for path in (ROOT / "anticipation_ros").rglob("*.*"):
+        assert path.suffix == ".pyc" or (tmp_path / path.relative_to(ROOT)).exists()

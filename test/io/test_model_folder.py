@@ -46,7 +46,7 @@ def test_reformatting_the_json_keeps_the_hash(model):
         ("model.json", lambda data: data[:40], "damaged"),
         ("model.json", lambda data: b"[]", "damaged"),
         ("model.json", lambda data: data.replace(b"serve", b"swerve"), "changed"),
-        ("model.json", lambda data: data.replace(b'version": 1', b'version": 99'), "version 99"),
+        ("model.json", lambda data: data.replace(b'version": 2', b'version": 99'), "version 99"),
         ("forecaster.safetensors", None, "missing"),
         ("forecaster.safetensors", lambda data: data[:-1] + b"\1", "checksum"),
     ],
