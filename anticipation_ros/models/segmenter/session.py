@@ -27,7 +27,7 @@ SETTLING_S = 0.5  # The view must stay strange, or familiar, this long before th
 # network that is often wrong, since its errors last.
 _LOOKS_PER_S = 2.0
 _UNTAUGHT = np.log(1e-3)  # The log-probability of an activity that the network never saw.
-NOVELTY_BOUNDS = (-6.0, 3.0)  # Of the log-odds, a second, that nothing taught is under way.
+NOVELTY_BOUNDS = (-3.0, 3.0)  # Of the log-odds, a second, that nothing taught is under way.
 _FROZEN = {
     "images": "every picture is the same, so the scene is still or frozen: has the camera hung?",
     "features": "every vector is the same, so the scene is still or frozen: has the network hung?",
