@@ -12,7 +12,6 @@ from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
-from anticipation_ros.core.errors import InputError
 from anticipation_ros.io.definitions import share_path
 from anticipation_ros.models.common.torch_release import torch_fault
 
@@ -65,11 +64,9 @@ def library_faults() -> Iterator[str]:
 
 def require_image_network() -> None:
     """Refuse at the start what would otherwise fail at the first frame, after a long download."""
-    for name in ("torch", "transformers", "huggingface_hub"):
+    for name in ("torch", "huggingface_hub"):
         if not find_spec(name):
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
-    if fault := torch_fault():
-        raise InputError(fault)
 
 
 def middlewares(environment: Mapping[str, str]) -> set[str]:

@@ -56,13 +56,7 @@ def test_the_cure_on_a_robot_keeps_its_numpy(monkeypatch):
 def test_a_network_that_could_never_load_ends_the_node_before_any_frame(tmp_path):
     command = node_command("perception", "--log-level", "warn", model="kitchen")
     with own_domain():
-        with_release(tmp_path, "torch", "2.6.0a0+ecf3bae40a.nv25.1")
-        environment = with_release(
-            tmp_path, "transformers", "5.27.1", 'torch>=2.6; extra == "torch"'
-        )
-        assert "refuses torch 2.6.0a0" in last_words(command, environment)
-        (tmp_path / "other").mkdir()
-        assert "pip install -r" in last_words(command, without(tmp_path / "other", "transformers"))
+        assert "pip install -r" in last_words(command, without(tmp_path, "huggingface_hub"))
 
 
 def test_a_middleware_that_is_not_installed_is_named():

@@ -6,7 +6,6 @@ from functools import cache
 
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.parts import DEVICES
-from anticipation_ros.models.common.torch_release import torch_fault
 
 _log = logging.getLogger(__name__)
 _caveat: str | None = None
@@ -15,13 +14,11 @@ _caveat: str | None = None
 def resolve_device(device: str, *, gains_from_gpu: bool) -> str:
     """Turn `auto`, `cpu` or `cuda` into one of the last two, for one model.
 
-    Only a pretrained image network gains from a GPU, and it needs a torch that transformers takes.
+    Only a pretrained image network gains from a GPU.
     """
     global _caveat
     if device not in DEVICES:
         raise InputError(f"device must be one of {', '.join(DEVICES)}, not {device!r}")
-    if gains_from_gpu and (fault := torch_fault()):
-        raise InputError(fault)
     if device == "cpu" or (device == "auto" and not gains_from_gpu):
         return "cpu"
     import torch

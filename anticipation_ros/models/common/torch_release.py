@@ -4,8 +4,15 @@ from __future__ import annotations
 
 from importlib import metadata
 
+from anticipation_ros.core.errors import InputError
+
 # The oldest release in requirements/run.txt, and the oldest torch that it takes.
 _LENIENT_TRANSFORMERS, _ITS_TORCH = "5.6.0", "2.4"
+
+
+def require_transformers() -> None:
+    if fault := torch_fault():
+        raise InputError(fault)
 
 
 def torch_fault() -> str | None:

@@ -16,11 +16,11 @@ from torch import nn
 
 from anticipation_ros.core.arrays import Pixels
 from anticipation_ros.core.errors import InputError
+from anticipation_ros.models.common.cuda_graph import Work, captured
 from anticipation_ros.models.segmenter.handcrafted import GRID
 from anticipation_ros.models.segmenter.images import PICTURE_SIZE
 
 _IMAGENET = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
-_WARM_UP_PASSES = 3
 _UNREAD = {"pooler", "mask_token", "num_batches_tracked"}  # No grid depends on these.
 
 
@@ -39,7 +39,7 @@ class Backbone:
         self._mean, self._std = (
             255 * torch.tensor(config[key], device=device).view(1, 3, 1, 1) for key in _IMAGENET
         )
-        self._graph: tuple[torch.cuda.CUDAGraph, torch.Tensor, torch.Tensor] | None = None
+        self._graph: Work | None = None
         self.batch_size = 64 if device == "cuda" else 8
         self.channels = self.grids(np.zeros((1, *PICTURE_SIZE[::-1], 3), np.uint8)).shape[-1]
 
@@ -69,32 +69,17 @@ class Backbone:
         """(batch, height, width, 3) -> (batch, cells, channels), in the cache's precision."""
         batch = torch.tensor(pictures)
         if self._graph and len(batch) == 1:
-            graph, slot, result = self._graph
-            slot.copy_(batch)
-            graph.replay()
+            (result,) = self._graph(batch)
         else:
             result = self._forward(batch.to(self._device))
         return result.cpu().numpy()
 
-    @torch.inference_mode()
     def warm_up(self) -> None:
-        """On a GPU, pay for kernels and buffers now, and record one frame's as a CUDA graph."""
-        if self._device != "cuda":
-            return
-        slot = torch.zeros((1, *PICTURE_SIZE[::-1], 3), dtype=torch.uint8, device=self._device)
-        # PyTorch asks for the passes before a capture to run on a side stream.
-        stream = torch.cuda.Stream()
-        stream.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(stream):
-            for _ in range(_WARM_UP_PASSES):
-                self._forward(slot)
-        torch.cuda.current_stream().wait_stream(stream)
-        if self.config["network"]["model_type"] == "resnet":  # Others may synchronise with the CPU.
-            graph = torch.cuda.CUDAGraph()
-            # Other nodes' threads may be using the GPU meanwhile.
-            with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
-                result = self._forward(slot)
-            self._graph = (graph, slot, result)
+        """On a GPU, record one frame's kernels as a CUDA graph."""
+        # Other networks than a ResNet may synchronise with the CPU.
+        if self._device == "cuda" and self.config["network"]["model_type"] == "resnet":
+            black = torch.zeros((1, *PICTURE_SIZE[::-1], 3), dtype=torch.uint8)
+            self._graph = captured(lambda pictures: (self._forward(pictures),), black)
 
     def _forward(self, pictures: torch.Tensor) -> torch.Tensor:
         pixels = (

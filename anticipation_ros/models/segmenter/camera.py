@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import hashlib
-import inspect
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import batched
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -18,6 +18,7 @@ from anticipation_ros.core.clock import to_ns, to_s
 from anticipation_ros.core.observations import Image
 from anticipation_ros.core.parts import Source
 from anticipation_ros.models.common.devices import resolve_device
+from anticipation_ros.models.common.torch_release import require_transformers
 from anticipation_ros.models.segmenter import handcrafted
 from anticipation_ros.models.segmenter.image_text import ImageText, is_image_text
 from anticipation_ros.models.segmenter.images import decode_image, picture_of
@@ -47,6 +48,7 @@ class ImageReader:
         if name and is_image_text(name):
             return cls(None, ImageText.load(name, device))
         # Only a pretrained backbone needs torch and transformers, which take seconds to import.
+        require_transformers()
         from anticipation_ros.models.segmenter.backbone import Backbone
 
         device = resolve_device(device, gains_from_gpu=True)
@@ -60,6 +62,7 @@ class ImageReader:
             return cls(None, ImageText(named["name"], named["size"], device))
         if not config["backbone"]:
             return cls(None)
+        require_transformers()
         from anticipation_ros.models.segmenter.backbone import Backbone
 
         device = resolve_device(device, gains_from_gpu=True)
@@ -82,7 +85,8 @@ class ImageReader:
         describe = ImageReader(None).start()
         digest = hashlib.sha256(np.array([describe(image) for image in images]).tobytes())
         if self.image_text:  # Its code, and not its output: that would take a second to get.
-            digest.update(inspect.getsource(ImageText).encode())
+            for module in ("views.py", "vision_transformer.py", "int8.py"):
+                digest.update(Path(__file__).with_name(module).read_bytes())
             digest.update(repr((self.image_text.name, _EMBEDDING_PERIOD_S)).encode())
         return digest.hexdigest() + (self.backbone.digest() if self.backbone else "")
 

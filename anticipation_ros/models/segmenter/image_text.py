@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 import math
 import time
-from collections import deque
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import batched
 from pathlib import Path
 from threading import Thread
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,14 +18,14 @@ from anticipation_ros.core.arrays import Floats, Pixels
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.models.common.devices import resolve_device
 from anticipation_ros.models.common.progress import progress
+from anticipation_ros.models.common.torch_release import require_transformers
 from anticipation_ros.models.segmenter.hub import fetch
+
+if TYPE_CHECKING:
+    from anticipation_ros.models.segmenter.views import Views
 
 SIGLIP = "google/siglip2-base-patch16-224"
 _RETRY_S = 30.0
-_CENTRE_SPREAD = 0.18  # Of the attention to the picture's centre, in shares of its side.
-_NOVELTY_POWER = 4.0
-_BACKGROUND_EVERY_S, _BACKGROUNDS = 10.0, 6  # Earlier frames show what the scene always holds.
-_OTHER_SCENE = 0.7  # Two frames that are less alike than this are of different places.
 
 
 def is_image_text(name: str) -> bool:
@@ -40,7 +40,7 @@ class ImageText:
 
     def __init__(self, name: str, size: int, device: str) -> None:
         self.name, self.size, self._device = name, size, device
-        self._network: Any = None
+        self._views: Views | None = None
         self._worker: Thread | None = None
         self._state, self._failed_s = f"the image network {name} is being loaded", -math.inf
 
@@ -53,15 +53,16 @@ class ImageText:
     def pending(self, *, wait: bool) -> str:
         """Say why it cannot run yet, or nothing. Without `wait`, it loads in the background."""
         idle = not (self._worker and self._worker.is_alive())
-        if self._network is None and idle and time.monotonic() - self._failed_s > _RETRY_S:
+        if self._views is None and idle and time.monotonic() - self._failed_s > _RETRY_S:
             self._worker = Thread(target=self._load, args=(not wait,), daemon=True)
             self._worker.start()
         if wait and self._worker:
             self._worker.join()
-        return "" if self._network is not None else self._state
+        return "" if self._views else self._state
 
     def texts(self, sentences: Sequence[str]) -> Floats:
         """Return (sentences, size), of unit length."""
+        require_transformers()
         import torch
         import transformers
 
@@ -80,51 +81,16 @@ class ImageText:
         return unit(np.concatenate(rows))
 
     def start(self) -> Callable[[Pixels, float], Floats]:
-        """Return what embeds one camera's frames, given their times, as (2 * size,).
+        """Return what embeds one camera's frames, as `Views.start` does."""
 
-        The first half is the whole picture's embedding. The second adds those of its centre and of
-        what earlier frames did not show, which cost only the network's last layer.
-        """
-        backgrounds: deque[tuple[float, Any]] = deque(maxlen=_BACKGROUNDS)
-        before: list[Floats] = []
-
-        def embed(rgb: Pixels, time_s: float) -> Floats:
-            import torch
-
-            if problem := self.pending(wait=True):
+        @cache
+        def started() -> Callable[[Pixels, float], Floats]:
+            problem = self.pending(wait=True)
+            if self._views is None:
                 raise InputError(problem)
-            with torch.inference_mode():
-                tokens = self._tokens(rgb)  # (1, patches, size)
-                patches = torch.nn.functional.normalize(tokens[0].float(), dim=1)
-                # How far each patch is from its best match anywhere, so the camera may move.
-                gaps = [1.001 - (patches @ old.T).amax(dim=1) for _, old in backgrounds]
-                novelty = sum(gaps, torch.full_like(patches[:, 0], 1e-3)).clamp(1e-3).log()
-                biases = torch.stack([0 * novelty, self._centre, _NOVELTY_POWER * novelty])
-                whole, *others = unit(self._pooled(tokens, biases).float().cpu().numpy())
-            if before and whole @ before.pop() < _OTHER_SCENE:
-                backgrounds.clear()
-            before.append(whole)
-            if not backgrounds or abs(time_s - backgrounds[-1][0]) >= _BACKGROUND_EVERY_S:
-                backgrounds.append((time_s, patches))
-            return np.concatenate([whole, (whole + sum(others)) / 3])
+            return self._views.start()
 
-        return embed
-
-    def _tokens(self, rgb: Pixels) -> Any:
-        import cv2
-        import torch
-
-        network, side = self._network, self._network.config.image_size
-        picture = torch.from_numpy(cv2.resize(rgb, (side, side), interpolation=cv2.INTER_AREA))
-        pixels = picture.to(network.device).permute(2, 0, 1)[None] / 127.5 - 1
-        return network(pixel_values=pixels.to(network.dtype)).last_hidden_state
-
-    def _pooled(self, tokens: Any, biases: Any) -> Any:
-        """The network's attention pooling, once for each row of (views, patches) biases."""
-        head = self._network.head
-        probes, mask = head.probe.expand(1, len(biases), -1), biases.to(tokens.dtype)
-        pooled = head.attention(probes, tokens, tokens, attn_mask=mask, need_weights=False)[0][0]
-        return pooled + head.mlp(head.layernorm(pooled))
+        return lambda rgb, time_s: started()(rgb, time_s)
 
     def _load(self, quietly: bool) -> None:
         def report(done: int, total: int) -> None:
@@ -135,26 +101,13 @@ class ImageText:
 
         try:
             folder = fetch(self.name, report=report if quietly else None)
-            import torch
-            import transformers
+            from anticipation_ros.models.segmenter.views import Views
+            from anticipation_ros.models.segmenter.vision_transformer import VisionTransformer
 
-            transformers.logging.set_verbosity_error()
-            transformers.logging.disable_progress_bar()
-            device = resolve_device(self._device, gains_from_gpu=True)
-            loaded: Any = transformers.SiglipVisionModel.from_pretrained(
-                folder, use_safetensors=True, output_loading_info=True
-            )
-            network, loading = loaded
-            if loading["missing_keys"] or network.config.hidden_size != self.size:
+            network = VisionTransformer(folder, resolve_device(self._device, gains_from_gpu=True))
+            if network.size != self.size:
                 raise InputError(f"{folder} does not hold the image network {self.name}")
-            network.to(device, torch.float16 if device == "cuda" else torch.float32)
-            network.use_head = False  # `_pooled` runs it.
-            places = torch.linspace(
-                -0.5, 0.5, network.config.image_size // network.config.patch_size
-            )
-            away = places[:, None] ** 2 + places**2
-            self._centre = (-away / (2 * _CENTRE_SPREAD**2)).flatten().to(device)
-            self._network = network
+            self._views = Views(network)
         except Exception as error:  # In a thread, whatever is not kept here is lost.
             cause = str(error).strip().partition("\n")[0]
             known = isinstance(error, InputError)

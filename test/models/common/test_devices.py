@@ -9,6 +9,7 @@ from anticipation_ros.io.definitions import share_path
 from anticipation_ros.models.common import devices
 from anticipation_ros.models.common.devices import device_caveat, resolve_device
 from anticipation_ros.models.common.torch_release import torch_fault
+from anticipation_ros.models.segmenter.camera import ImageReader
 
 NVIDIAS = "2.6.0a0+ecf3bae40a.nv25.1"
 
@@ -60,6 +61,6 @@ def test_a_torch_that_transformers_refuses_is_named(tmp_path, monkeypatch, torch
         assert torch_fault() is None
         return
     with pytest.raises(InputError, match=r"transformers 5\.27\.1 refuses torch") as raised:
-        resolve_device("cpu", gains_from_gpu=True)
+        ImageReader.load(None, "cpu")
     assert str(raised.value).endswith(cure)
-    assert resolve_device("cpu", gains_from_gpu=False) == "cpu"  # It needs no transformers.
+    assert resolve_device("cpu", gains_from_gpu=True) == "cpu"  # SigLIP needs no transformers.
