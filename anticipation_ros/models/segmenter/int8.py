@@ -37,8 +37,9 @@ def int8_linear(weight: torch.Tensor, bias: torch.Tensor, rows: int) -> Layer:
 
     def layer(inputs: torch.Tensor) -> torch.Tensor:
         low = inputs.amin(dim=1, keepdim=True)
-        step = (inputs.amax(dim=1, keepdim=True) - low).clamp_(1e-12) / 255
-        levels = torch.addcmul(0.5 - low / step, inputs, 1 / step).to(torch.uint8)
+        step = (inputs.amax(dim=1, keepdim=True) - low).clamp_(1e-12) / 254
+        low = (low / step).round_() * step  # Zero must be a level: most of a GELU's outputs are.
+        levels = (inputs * (1 / step)).add_(0.5 - low / step).to(torch.uint8)
         products: torch.Tensor = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, 0, packed, scales, zeros, None, 1.0, 0, torch.float32, "none", [], ""
         )

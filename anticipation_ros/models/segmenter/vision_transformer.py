@@ -35,11 +35,13 @@ class VisionTransformer:
         self.dtype = torch.float16 if device == "cuda" and not exact else torch.float32
         self._file, self._eps = folder / "model.safetensors", config["layer_norm_eps"]
         self._heads = config["num_attention_heads"]
-        self._gelu = partial(functional.gelu, approximate=_ACTIVATIONS[config["hidden_act"]])
         self._positions = self._read("embeddings.position_embedding.weight")
         self.patches, self.size = self._positions.shape
         self._kernel, self._kernel_bias = self._pair("embeddings.patch_embedding")
         self.int8 = device == "cpu" and not exact and has_int8()
+        # The true GELU is several times quicker on x86, and differs by less than int8 rounds.
+        form = "none" if self.int8 else _ACTIVATIONS[config["hidden_act"]]
+        self._gelu = partial(functional.gelu, approximate=form)
         self._blocks = [
             self._block(f"encoder.layers.{number}") for number in range(config["num_hidden_layers"])
         ]

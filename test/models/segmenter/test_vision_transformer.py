@@ -82,3 +82,10 @@ def test_a_large_token_costs_the_others_no_precision(seed, rows, largest):
     inputs[0] *= largest
     errors = int8_linear(weight, bias, rows)(inputs) - (inputs @ weight.T + bias)
     assert (errors.abs().amax(dim=1) < 0.08 * inputs.norm(dim=1)).all()
+
+
+@on_x86
+def test_inputs_that_are_zero_add_nothing_beside_a_large_one():
+    inputs, weight = torch.zeros(1, 512), torch.ones(4, 512)
+    inputs[0, :2], weight[:, :2] = torch.tensor([100.0, -0.17]), 0.0
+    assert int8_linear(weight, torch.zeros(4), 1)(inputs).abs().max() < 0.01
