@@ -15,7 +15,7 @@ LISTS := run torch ros-wheels ros-wheels-build dev
 PINS := --constraint requirements/pins.txt
 endif
 
-.PHONY: help setup demo test lint format bench models check-install clean
+.PHONY: help setup demo test lint format bench gpu-check models check-install clean
 
 help: ## List these targets.
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 15
@@ -40,6 +40,9 @@ format: setup ## Format the code.
 
 bench: setup ## Measure the speed.
 	$(BIN)/python benchmarks/run.py
+
+gpu-check: setup ## Hold this machine's GPU to its CPU's answers, and time it.
+	$(BIN)/python benchmarks/gpu_check.py
 
 models: setup ## Retrain the shipped models. ANTICIPATION_DATA names the folder with Breakfast.
 	$(BIN)/python tools/train_shipped.py

@@ -13,6 +13,7 @@ import numpy as np
 import PIL.Image
 import torch
 import transformers
+from models import eager
 from timing import Row, in_b, side_by_side
 
 from anticipation_ros.core.clock import to_ns
@@ -77,32 +78,25 @@ def _camera() -> Iterator[Row]:
     short = [replace(r, activities=r.activities[:2], images=_first(r, 60)) for r in runs]
     stored = fit_segmenter(short, Options(device="cpu")).part.store()
     pixels = torch.randn(1, 3, *PICTURE_SIZE[::-1])
-    for device in ("cpu", "cuda") if torch.cuda.is_available() else ("cpu",):
-        segmenter = restore(stored, device)
-        backbone = segmenter.reader.backbone  # type: ignore[attr-defined]
-        trunk = _eager(build_network(backbone.config, backbone.weights), pixels, device)
-        whole = transformers.AutoModel.from_pretrained(DEFAULT_BACKBONE).eval()
-        bare = _eager(whole, torch.randn(1, 3, 224, 224), device)
-        steps = _stepper(segmenter, images), _stepper(segmenter, [_jpeg(i) for i in images])
-        *ours_s, bare_s, trunk_s = side_by_side(*steps, bare, trunk, repeats=30)
-        for kind, frame_s in zip(("raw", "JPEG"), ours_s, strict=True):
-            for beside, other_s, most in (
-                ("the bare backbone at 224x224", bare_s, 0.5 if device == "cuda" else 1.0),
-                ("the same layers at the same size, eager", trunk_s, 1.0),
-            ):
-                note = f"{frame_s * 1e3:.3g} ms against {other_s * 1e3:.3g} ms"
-                work = f"A 640x480 {kind} frame on {device}, beside {beside}"
-                yield Row(work, frame_s / other_s, "x", most, note=note)
+    segmenter = restore(stored, "cpu")
+    backbone = segmenter.reader.backbone  # type: ignore[attr-defined]
+    trunk = eager(build_network(backbone.config, backbone.weights), pixels, "cpu")
+    whole = transformers.AutoModel.from_pretrained(DEFAULT_BACKBONE).eval()
+    bare = eager(whole, torch.randn(1, 3, 224, 224), "cpu")
+    steps = _stepper(segmenter, images), _stepper(segmenter, [_jpeg(i) for i in images])
+    *ours_s, bare_s, trunk_s = side_by_side(*steps, bare, trunk, repeats=30)
+    for kind, frame_s in zip(("raw", "JPEG"), ours_s, strict=True):
+        for beside, other_s in (
+            ("the bare backbone at 224x224", bare_s),
+            ("the same layers at the same size, eager", trunk_s),
+        ):
+            note = f"{frame_s * 1e3:.3g} ms against {other_s * 1e3:.3g} ms"
+            work = f"A 640x480 {kind} frame, beside {beside}"
+            yield Row(work, frame_s / other_s, "x", 1.0, note=note)
 
 
 def _first(recording: Recording, frames: int) -> Callable[[], Iterator[Image]]:
     return lambda: islice(recording.images(), frames)  # type: ignore[misc]
-
-
-def _eager(network: torch.nn.Module, pixels: torch.Tensor, device: str) -> Callable[[], object]:
-    network, pixels = network.to(device), pixels.to(device)
-    # Reading one number makes a GPU finish.
-    return torch.inference_mode()(lambda: network(pixels).last_hidden_state.flatten()[0].item())
 
 
 def _jpeg(image: Image) -> Image:

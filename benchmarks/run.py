@@ -6,15 +6,9 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from timing import print_table
+
 HERE = Path(__file__).parent
-
-
-def print_rows(name: str) -> None:
-    for row in import_module(name).run():
-        sign, bound = ("≤", row.at_most) if row.at_least is None else ("≥", row.at_least)
-        target = "" if bound is None else f"{sign} {bound:g}: {'met' if row.met else 'MISSED'}"
-        value = f"{row.value:.3g}" if abs(row.value) < 1000 else f"{row.value:.0f}"
-        print(f"| {row.work} | {value} {row.unit} | {target} | {row.note} |", flush=True)
 
 
 def main(names: list[str]) -> int:
@@ -22,11 +16,7 @@ def main(names: list[str]) -> int:
     for pool in ("OMP", "OPENBLAS", "MKL"):
         os.environ[f"{pool}_NUM_THREADS"] = "1"
     if len(names) == 1:
-        print(
-            f"\n### {names[0]}\n\n| Work | Measured | Target | Notes |\n|---|---|---|---|",
-            flush=True,
-        )
-        print_rows(names[0])
+        print_table(names[0], import_module(names[0]).run())
         return 0
     names = names or sorted(p.stem for p in HERE.glob("*.py") if "\ndef run()" in p.read_text())
     return max(subprocess.run([sys.executable, __file__, name]).returncode for name in names)

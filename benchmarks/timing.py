@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -24,20 +24,38 @@ class Row(NamedTuple):
     @property
     def met(self) -> bool | None:
         if self.at_most is not None:
-            return self.value <= self.at_most
-        return None if self.at_least is None else self.value >= self.at_least
+            return bool(self.value <= self.at_most)
+        return None if self.at_least is None else bool(self.value >= self.at_least)
 
 
-def side_by_side(*works: Callable[[], object], repeats: int = 100, turns: int = 5) -> list[float]:
+def print_table(title: str, rows: Iterable[Row]) -> list[Row]:
+    """Print each row as soon as it is measured."""
+    print(f"\n### {title}\n\n| Work | Measured | Target | Notes |\n|---|---|---|---|", flush=True)
+    printed = []
+    for row in rows:
+        sign, bound = ("≤", row.at_most) if row.at_least is None else ("≥", row.at_least)
+        target = "" if bound is None else f"{sign} {bound:g}: {'met' if row.met else 'MISSED'}"
+        value = f"{row.value:.3g}" if abs(row.value) < 1000 else f"{row.value:.0f}"
+        print(f"| {row.work} | {value} {row.unit} | {target} | {row.note} |", flush=True)
+        printed.append(row)
+    return printed
+
+
+def side_by_side(
+    *works: Callable[[], object],
+    repeats: int = 100,
+    turns: int = 5,
+    clock: Callable[[], float] = time.thread_time,
+) -> list[float]:
     """Return each call's median seconds of CPU. They take turns, to meet the same load."""
     samples: list[list[float]] = [[] for _ in works]
     for _ in range(turns):
         for work, times in zip(works, samples, strict=True):
             work()  # Warms the caches.
             for _ in range(max(1, repeats // turns)):
-                start = time.thread_time()
+                start = clock()
                 work()
-                times.append(time.thread_time() - start)
+                times.append(clock() - start)
     return [statistics.median(times) for times in samples]
 
 

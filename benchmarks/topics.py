@@ -23,7 +23,8 @@ from anticipation_ros.nodes.dialect import message_class, to_message
 from anticipation_ros.simulation import kitchen
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
-from live import NODES, Graph, cli_command, live_graph, node_command
+from commands import cli_command
+from live import NODES, Graph, live_graph, node_command
 
 _FRAMES = 1000
 _LOAD_S = 20

@@ -1,10 +1,27 @@
-"""Progress bars for long work, on standard error and only in a terminal."""
+"""Progress of long work, on standard error: a bar in a terminal, and otherwise a line at times."""
 
-from collections.abc import Iterable
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sized
 
 from tqdm import tqdm
 
+LINE_EVERY_S = 10.0
+_said_s: float | None = None  # Shared, since long work may be many short loops.
+
 
 def progress[T](items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
-    bar: Iterable[T] = tqdm(items, description, total, leave=False, disable=None, delay=0.5)
-    return bar
+    if sys.stderr.isatty():
+        bar: Iterable[T] = tqdm(items, description, total, leave=False, delay=0.5)
+        return bar
+    return _in_lines(items, description, len(items) if isinstance(items, Sized) else total)
+
+
+def _in_lines[T](items: Iterable[T], description: str, total: int | None) -> Iterator[T]:
+    global _said_s
+    _said_s = _said_s or time.monotonic()
+    for done, item in enumerate(items, 1):
+        yield item
+        if time.monotonic() - _said_s >= LINE_EVERY_S:
+            _said_s = time.monotonic()
+            print(f"{description}: {done}" + f" of {total}" * bool(total), file=sys.stderr)
