@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -32,12 +32,12 @@ class Human:
         freeze(self, "confidence", len(self.names))
         _check_features(freeze(self, "features", None))
 
-    @property
+    @cached_property
     def seen(self) -> Bools:
         """(keypoints,)"""
         return np.asarray((self.confidence > 0) & ~np.isnan(self.positions).any(axis=1))
 
-    @property
+    @cached_property
     def present(self) -> bool:
         return bool(np.count_nonzero(self.seen) or not np.isnan(self.features).all())
 
@@ -68,7 +68,7 @@ class Objects:
         nowhere = np.zeros((0, dimensions))
         return cls(stamp_ns, (), (), nowhere, nowhere, np.zeros((0, 0)))
 
-    @property
+    @cached_property
     def seen(self) -> Bools:
         """(objects,)"""
         return np.asarray((self.sizes[:, :2] > 0).all(axis=1) & ~np.isnan(self.centers).any(axis=1))

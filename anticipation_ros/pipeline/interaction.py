@@ -21,6 +21,8 @@ from anticipation_ros.pipeline.tracks import Tracks
 
 
 class InteractionStage(Stage[InteractionSettings, Outlook]):
+    _JUDGES = True
+
     def __init__(
         self,
         model: InteractionModel | None,
@@ -39,7 +41,12 @@ class InteractionStage(Stage[InteractionSettings, Outlook]):
         if self._model:
             feeds = self._listen(Human), self._listen(Objects)
             self._tracks = Tracks(
-                feeds, self._model.track_format, self._model.rate_hz, settings, matcher
+                feeds,
+                self._model.track_format,
+                self._model.rate_hz,
+                settings,
+                matcher,
+                judged=self._JUDGES,
             )
 
     def health(self) -> Health:
@@ -109,6 +116,8 @@ class InteractionStage(Stage[InteractionSettings, Outlook]):
 class _Scout(InteractionStage):
     """A twin that runs ahead of a stage, to learn which scenes that will ask about."""
 
+    _JUDGES = False  # Faults do not change which they are.
+
     def outlooks(self, items: Iterable[tuple[int, Any]]) -> Iterator[Outlook]:
         self._noted: list[tuple[InteractionSession, Scene]] = []
         for now_ns, value in items:
@@ -121,6 +130,9 @@ class _Scout(InteractionStage):
 
     def _step(self, scene: Scene) -> None:
         self._noted.append((self._session_for(scene, timelines=False), scene))
+
+    def _state(self) -> object:
+        return None
 
     def _send(self) -> list[Outlook]:
         return []

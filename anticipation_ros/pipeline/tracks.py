@@ -26,6 +26,8 @@ class Tracks:
         rate_hz: float,
         settings: TrackSettings,
         matcher: MatcherFactory,
+        *,
+        judged: bool = True,
     ) -> None:
         self.human, self.objects = feeds
         self._format = track_format
@@ -33,7 +35,7 @@ class Tracks:
         self._pairing = Pairing(settings, matcher)
         self._frame_id = ""
         self._others = 0
-        self._faults, self._judged_ns = TrackFaults(), 0
+        self._judges, self._faults, self._judged_ns = judged, TrackFaults(), 0
         self.fault: Health | None = None  # Of the newest scene, which is then no evidence.
 
     def take(self, track: Human | Objects, now_ns: int) -> Iterator[Scene]:
@@ -41,6 +43,8 @@ class Tracks:
         return map(self._judged, self._paired(track, now_ns))
 
     def _judged(self, scene: Scene) -> Scene:
+        if not self._judges:
+            return scene
         if not 0 < scene.stamp_ns - self._judged_ns <= _FORGOTTEN_NS:
             self._faults = TrackFaults()
         self._judged_ns, self.fault = scene.stamp_ns, self._faults.judge(scene)

@@ -67,19 +67,10 @@ def f1_of_means(counts: Ints) -> float:
 
 def _by_class(counts: Ints | Floats, without: int | None) -> Floats:
     """Return (3, classes): precision, recall and F1."""
-    # The nodes import this module, and scikit-learn takes most of a second.
-    from sklearn.metrics import precision_recall_fscore_support
-
-    truth, predicted = counts.nonzero()
-    left_out = None if without is None else without % len(counts)
-    if not (labels := sorted({*truth.tolist(), *predicted.tolist()} - {left_out})):
-        return np.zeros((3, 0))
-    scores = precision_recall_fscore_support(
-        truth,
-        predicted,
-        labels=labels,
-        average=None,
-        sample_weight=counts[truth, predicted],
-        zero_division=0,
-    )
-    return np.array(scores[:3])
+    # Not scikit-learn's, whose import alone takes as long as scoring a minute of tracks.
+    right, said, true = counts.diagonal(), counts.sum(axis=0), counts.sum(axis=1)
+    scored = said + true > 0
+    if without is not None:
+        scored[without] = False
+    totals = np.array([said, true, (said + true) / 2])
+    return np.asarray(right / np.where(totals > 0, totals, 1))[:, scored]

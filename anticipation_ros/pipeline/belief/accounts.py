@@ -28,7 +28,7 @@ def summary(belief: Belief, now_s: float) -> Summary:
     """The accounts' weights add up, for each activity under way, to its published probability."""
     model, states = belief.model, belief.states
     rest = model.rest if belief.stated is None else model.idle
-    activities = np.r_[np.arange(model.over), rest]  # Of the columns.
+    activities = np.append(np.arange(model.over), rest)  # Of the columns.
     factors = (belief.probabilities / np.maximum(belief.marginal, 1e-300))[activities]
     mass = states.mass.transpose(1, 3, 0, 2) * factors[:, None, None]  # (2, C, PHASES, T)
     shares = mass.sum(axis=(2, 3)).ravel()

@@ -23,15 +23,12 @@ def flowed(model: Transitions, states: States, elapsed_s: float, at_s: float) ->
     """Let time pass. Only the heaviest origins end: the others wait until they are heavy."""
     onward = -np.expm1(-elapsed_s * model.rates)
     ending = (1 - onward) * -np.expm1(-elapsed_s * model.early_rates)
-    ending[-1], onward[-1] = (
-        -np.expm1(-elapsed_s * (model.rates[-1] + model.early_rates)),
-        0,
-    )
+    ending[-1], onward[-1] = -np.expm1(-elapsed_s * (model.rates[-1] + model.early_rates)), 0
     origins = Origins.of(model, states.weighed(ending), at_s, _ORIGINS)
     ends = np.zeros(states.mass.shape[1:], bool)
     ends.flat[origins.cells] = True
     later = States(*(array[:-1] for array in states.weighed(onward)))
-    kept = states.weighed(1 - onward - ending * ends).joined_by(later, slice(1, None))
+    kept = states.weighed(1 - onward - ending * ends).joined_by(later, phases=slice(1, None))
     return _changed(model, kept, origins, at_s, _GIVES_UP_SEEN)
 
 
@@ -105,7 +102,7 @@ def _changed(
     arrivals = origins.arrivals(model, rows * (1 - gives_up_now[:, None]))
     anew = gives_up_now + (1 - gives_up_now) * straight_on
     fresh = origins.anew(anew, model.first, Past(model.start, at_s))
-    return kept.joined_by(arrivals).joined_by(fresh)
+    return kept.joined_by(arrivals, fresh)
 
 
 def _corrections(

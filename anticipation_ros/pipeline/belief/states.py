@@ -41,12 +41,13 @@ class States(NamedTuple):
             self.mass / self.mass.sum() + TINY, self.best / self.best.max() + TINY, self.pasts
         )
 
-    def joined_by(self, arrivals: States, phases: slice | int = 0) -> States:
+    def joined_by(self, *arrivals: States, phases: slice | int = 0) -> States:
         """Add mass to some phases. A past that arrives replaces a less likely one."""
         mass, best, pasts = (array.copy() for array in self)
-        np.copyto(pasts[phases], arrivals.pasts, where=arrivals.best > best[phases])
-        np.maximum(best[phases], arrivals.best, out=best[phases])
-        mass[phases] += arrivals.mass
+        for each in arrivals:
+            np.copyto(pasts[phases], each.pasts, where=each.best > best[phases])
+            np.maximum(best[phases], each.best, out=best[phases])
+            mass[phases] += each.mass
         return States(mass, best, pasts)
 
 
@@ -82,14 +83,15 @@ class Origins(NamedTuple):
         """Return (2, T, C): where the mass goes within its lane and task, by (M, C) shares."""
         shape, width = (2, *model.first.shape), model.over + 1
         groups = self.cells // width  # Rising.
-        firsts = np.flatnonzero(np.r_[True, groups[1:] != groups[:-1]])
+        firsts = np.concatenate([[True], groups[1:] != groups[:-1]]).nonzero()[0]
+        filled = groups[firsts]
         mass, best = np.zeros((2, shape[0] * shape[1], width))
-        mass[groups[firsts]] = np.add.reduceat(self.mass[:, None] * rows, firsts)
+        mass[filled] = np.add.reduceat(self.mass[:, None] * rows, firsts)
         scores = self.best[:, None] * rows
-        best[groups[firsts]] = np.maximum.reduceat(scores, firsts)
+        best[filled] = np.maximum.reduceat(scores, firsts)
         places = np.arange(len(groups))[:, None] * (scores == best[groups])
         winners = np.zeros(mass.shape, int)
-        winners[groups[firsts]] = np.maximum.reduceat(places, firsts)
+        winners[filled] = np.maximum.reduceat(places, firsts)
         pasts = np.fromiter(self.ended, object).take(winners)
         return States(mass.reshape(shape), best.reshape(shape), pasts.reshape(shape))
 
