@@ -52,8 +52,8 @@ def run() -> Iterator[Row]:
     assert forecaster is not None
     few = anew(lambda steps: model.forecast(steps, horizon_s=60, rollouts=25), BREAKFASTS)
     full = anew(model.forecast, BREAKFASTS)
-    yield in_b("25 futures for a new history, 60 s ahead", few, 0.5, repeats=300)
-    yield in_b("The full default forecast for a new history", full, 3)
+    yield in_b("25 futures for a new history, 60 s ahead", few, 0.4, repeats=300)
+    yield in_b("The full default forecast for a new history", full, 1.5)
     yield _going_on(model)
     yield _beside_paper(forecaster, few)
     doubting = anew(lambda steps: model.forecast(steps, recognised=True), BREAKFASTS)

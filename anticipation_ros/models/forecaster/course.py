@@ -9,7 +9,8 @@ import numpy as np
 from anticipation_ros.core.arrays import Floats
 from anticipation_ros.core.course import Context, Tables
 from anticipation_ros.core.vocabulary import Vocabulary
-from anticipation_ros.models.forecaster.past import LEAST_S, Pasts
+from anticipation_ros.models.forecaster.lengths import LEAST_S
+from anticipation_ros.models.forecaster.past import Pasts
 from anticipation_ros.models.forecaster.process import Process
 
 _PRIOR_LENGTHS = 2  # In a task, a step's length in all tasks counts as this many examples.
@@ -41,5 +42,5 @@ class NetworkCourse:
         for row, context in zip(spent, contexts, strict=True):
             row[list(context.done)] = 1
         labels = np.array([(c.newest, c.last, c.before, c.task) for c in contexts])
-        totals = np.array([(0, 0, len(c.done)) for c in contexts], np.float32)
-        return self._process.following(Pasts(spent, labels, totals))
+        steps = np.array([len(c.done) for c in contexts], np.float32)
+        return self._process.following(Pasts.of_totals(spent, labels, np.zeros(2), steps))

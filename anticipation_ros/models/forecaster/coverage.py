@@ -16,10 +16,13 @@ from anticipation_ros.models.forecaster.rollouts import Rollouts
 _CANDIDATES = 128
 _REFERENCES = 512  # The rollouts whose matches are counted.
 # Shares of the horizon. Rollouts are compared between these, so most finely in the near future.
-_EDGES = np.append(0, np.geomspace(1 / 128, 1, 32))
+_EDGES = np.append(0, np.geomspace(1 / 128, 1, 32)).astype(np.float32)
+_MIDDLES, _WIDTHS = (_EDGES[1:] + _EDGES[:-1]).astype(float) / 2, np.diff(_EDGES)
 # The references take turns to look at these shares of their own future, since it is the near future
 # of a short task and the far future of a long one that tells timelines apart.
-_LOOKS = np.array([0.125, 0.25, 0.5, 0.75, 0.125, 0.25, 0.5, 1.0])
+_LOOKS = np.resize([0.125, 0.25, 0.5, 0.75, 0.125, 0.25, 0.5, 1.0], _REFERENCES)
+_GLIMPSE, _LEAST_SEEN = np.float32(1e-11), np.float32(1e-6)  # What is not seen is worth nothing.
+_POINTS = 236  # Of a perfect match. Rounding adds at most 16.
 
 
 def cover(rollouts: Rollouts, sampling: Sampling) -> tuple[Ints, Ints]:
@@ -27,32 +30,34 @@ def cover(rollouts: Rollouts, sampling: Sampling) -> tuple[Ints, Ints]:
     count = len(rollouts.labels)
     if count <= sampling.timelines:
         return np.arange(count), np.arange(count)
-    edges_s = _EDGES * sampling.horizon_s
-    labels = rollouts.at((edges_s[1:] + edges_s[:-1]) / 2)  # (R, times)
+    size = int(rollouts.labels[0, -1]) + 1  # Every rollout closes with the highest label.
+    narrow = rollouts._replace(labels=rollouts.labels.astype(np.min_scalar_type(size)))
+    labels = narrow.at(_MIDDLES * sampling.horizon_s).T.copy()  # (times, R)
     candidates = _spaced(count, max(_CANDIDATES, 2 * sampling.timelines))
     references = _spaced(count, _REFERENCES)
-    ends_s = rollouts.ends_s[references]
-    left_s = np.minimum(np.where(ends_s < np.inf, ends_s, 0).max(axis=1), sampling.horizon_s)
-    looks_s = left_s * _LOOKS[np.arange(len(references)) % len(_LOOKS)]
-    seen_s = np.clip(looks_s[:, None] - edges_s[:-1], 1e-9, np.diff(edges_s))
-    # Squared, since one close match is worth more than two loose ones.
-    matches = _recalls(labels[candidates], labels[references], seen_s) ** 2
+    ends_s = rollouts.ends_s.take(references, 0)
+    last_s = ends_s[np.arange(len(references)), (ends_s == np.inf).argmax(axis=1) - 1]
+    looks = np.minimum(last_s / sampling.horizon_s, 1) * _LOOKS[: len(references)]
+    seen = np.clip(looks.astype(np.float32) - _EDGES[:-1, None], _GLIMPSE, _WIDTHS[:, None])
+    matches = _recalls(labels.take(candidates, 1), labels.take(references, 1), seen, size)
 
-    places, ones = np.zeros(sampling.timelines, int), np.ones(len(references), np.float32)
+    places = np.zeros(sampling.timelines, int)
     for turn in range(sampling.timelines):
-        gains = matches @ ones
-        gains[places[:turn]] = -1
-        places[turn] = gains.argmax()
+        gains = matches.sum(axis=1, dtype=np.uint16)
+        gains[places[:turn]] = 0
+        places[turn] = place = gains.argmax()
         # Each row now holds the best matches if that candidate were chosen next.
-        np.maximum(matches, matches[places[turn]].copy(), out=matches)
+        np.maximum(matches, matches[place].copy(), out=matches)
 
-    chosen, by_time = candidates[places], np.ascontiguousarray(labels.T, np.int16)
+    chosen = candidates[places]
+    shown = labels.take(chosen, 1)[..., None]
     stands_for = np.concatenate(
         [
-            (by_time[:, chosen, None] == block[:, None]).sum(axis=0, dtype=np.uint8).argmax(axis=0)
-            for block in np.array_split(
-                by_time, -(-count // _REFERENCES), axis=1
-            )  # To bound memory.
+            (shown == labels[:, None, first : first + _REFERENCES])  # In blocks, to bound memory.
+            .view(np.uint8)
+            .sum(axis=0, dtype=np.uint8)
+            .argmax(axis=0)
+            for first in range(0, count, _REFERENCES)
         ]
     )
     stands_for[chosen] = np.arange(len(chosen))
@@ -63,22 +68,23 @@ def _spaced(count: int, most: int) -> Ints:
     return np.arange(min(count, most)) * count // min(count, most)
 
 
-def _recalls(candidates: Ints, references: Ints, seen_s: Floats) -> Floats:
-    """Return (candidates, references), of labels by time and the seconds that each one sees."""
-    size, times = max(candidates.max(), references.max()) + 1, candidates.shape[1]
-    own = references + size * np.arange(len(references))[:, None]
-    worth = seen_s / (np.bincount(own.ravel(), seen_s.ravel())[own] + 1e-4)
-    worth /= worth.sum(axis=1, keepdims=True)
-    # One column for each (time, label) that a candidate shows; column 0 takes all others.
-    offsets, columns = size * np.arange(times), np.zeros(size * times, int)
-    columns[candidates + offsets] = 1
-    columns *= columns.cumsum()
-    shows = np.zeros((len(candidates), columns.max() + 1), np.float32)
-    wants = np.zeros((len(references), shows.shape[1]), np.float32)
-    for table, labels, values in (
-        (shows, candidates, 1),
-        (wants, references, worth.astype(np.float32)),
-    ):
-        firsts = np.arange(0, table.size, table.shape[1])[:, None]
-        table.ravel()[columns[labels + offsets] + firsts] = values
-    return shows @ wants.T
+def _recalls(candidates: Ints, references: Ints, seen: Floats, size: int) -> Ints:
+    """Return (candidates, references) of 1 to 127, from their labels by time.
+
+    `seen` says how much of each time a reference looks at. Small integers make this three times as
+    quick as floats, and a candidate's sum over all references still fits in 16 bits.
+    """
+    times, count = references.shape
+    own = references + size * np.arange(count)
+    worth = seen / np.bincount(own.ravel(), seen.ravel()).astype(np.float32)[own].clip(_LEAST_SEEN)
+    points = (worth * (_POINTS / worth.sum(axis=0)) + 0.5).astype(np.uint8)
+    # One row for each (time, label) that a candidate shows; row 0 takes all others.
+    offsets, rows = size * np.arange(times)[:, None], np.zeros(size * times, int)
+    rows[shown := candidates + offsets] = 1
+    rows *= rows.cumsum()
+    earned = np.zeros((rows.max() + 1, count), np.uint8)
+    earned.ravel()[(rows * count)[references + offsets] + np.arange(count)] = points
+    totals = np.zeros((candidates.shape[1], count), np.uint8)
+    for by_candidate in rows[shown]:
+        totals += earned.take(by_candidate, 0)
+    return totals.astype(np.uint16) // 2 + 1

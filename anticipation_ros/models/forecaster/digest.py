@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from itertools import islice, repeat
 from operator import attrgetter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from anticipation_ros.core.arrays import Floats, Ints
 from anticipation_ros.core.forecast import Forecast
@@ -16,6 +18,7 @@ from anticipation_ros.models.forecaster.coverage import cover
 from anticipation_ros.models.forecaster.rollouts import Rollouts
 
 _QUANTILES = np.array([[0.1], [0.5], [0.9]])
+_NO_SHARES = np.zeros(0)
 
 
 class Digest:
@@ -35,11 +38,13 @@ class Digest:
         self._rollout, place = (labels[:, :-1] != over).nonzero()
         self._from, self._to = labels[self._rollout, place], labels[self._rollout, place + 1]
         self._after_s = after_s[self._rollout, place]
-        first = np.unique(self._rollout * (over + 1) + self._to, return_index=True)[1]
-        self._next_starts = first[self._to[first] != over]
+        pairs, changes = self._rollout * (over + 1) + self._to, np.arange(len(place))
+        first = np.empty(len(labels) * (over + 1), np.int32)
+        first[pairs[::-1]] = changes[::-1]  # The value that is written last stays.
+        self._next_starts = ((first[pairs] == changes) & (self._to != over)).nonzero()[0]
 
         self._shown, self._stands_for = cover(rollouts, sampling)
-        self._shown_names = np.array((*vocabulary.names, None), object)[labels[self._shown]]
+        self._shown_names = _names(vocabulary)[labels[self._shown]]
         self._shown_after_s = after_s[self._shown]
 
     def forecast(
@@ -49,6 +54,8 @@ class Digest:
         weights: Floats,
         done: Floats,
         stretch: Floats | None = None,
+        tasks: tuple[str, ...] = (),
+        task_shares: Floats = _NO_SHARES,
     ) -> Forecast:
         """`done` is of (A,) and the others of (R,). `stretch` scales all segments but the first."""
         stretch = np.ones(len(left_s)) if stretch is None else stretch
@@ -57,19 +64,20 @@ class Digest:
         masses = weights[self._rollout]
         # The first row that shows each change. One more row takes those past the horizon.
         rows = np.minimum(np.ceil(times_s / sampling.time_step_s), sampling.rows).astype(int)
-        cells, starts = rows * (count + 1), self._next_starts
+        width, starts = 2 * (count + 1), self._next_starts
+        # The changes to both grids lie side by side, to be added up along time in one pass.
+        cells = rows * width
+        entered = cells + self._to
+        moved = np.concatenate(
+            [self._current, entered, cells + self._from, entered[starts] + count + 1]
+        )
+        amounts = np.concatenate([weights, masses, -masses, masses[starts]])
+        changes = np.bincount(moved, amounts, (sampling.rows + 1) * width).reshape(-1, width)
+        grids = changes[:-1].cumsum(axis=0).astype(np.float32)
+        grids[grids < 1e-12] = 0  # What rounding leaves of a sum that cancels.
+        probabilities, started_by = grids[:, :count], grids[:, count + 1 : -1]
 
-        def grid(cells: Ints, masses: Floats) -> Floats:
-            """Add changes up along time."""
-            changes = np.bincount(cells, masses, (sampling.rows + 1) * (count + 1))
-            return changes.reshape(-1, count + 1).cumsum(axis=0, dtype=float)[:-1, :-1]
-
-        now, entered = np.bincount(self._current, weights, count), cells + self._to
-        moves = np.concatenate([entered, cells + self._from]), np.concatenate([masses, -masses])
-        probabilities = grid(*moves) + now
-        probabilities[probabilities < 1e-12] = 0  # What rounding leaves of a sum that cancels.
-        started_by = grid(entered[starts], masses[starts])
-
+        now = np.bincount(self._current, weights, count)
         starts = starts[times_s[starts] <= sampling.horizon_s]
         current = int(now.argmax())
         is_current = self._current == current
@@ -85,6 +93,8 @@ class Digest:
             self._vocabulary.names[current],
             min(1.0, float(now[current])),
             _median(left_s[is_current], weights[is_current]),
+            tasks=tasks,
+            task_probabilities=task_shares,
         )
 
     def _timelines(
@@ -104,6 +114,11 @@ class Digest:
             [tuple(islice(segments, count)) for count in real.sum(axis=1).tolist()],
         )
         return tuple(sorted(timelines, key=attrgetter("weight"), reverse=True))
+
+
+@lru_cache(maxsize=8)
+def _names(vocabulary: Vocabulary) -> NDArray[np.object_]:
+    return np.array((*vocabulary.names, None), object)
 
 
 def _quantiles(activities: Ints, times_s: Floats, masses: Floats, count: int) -> Floats:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -90,11 +89,10 @@ class DefaultForecaster:
             stated = all(a.spans and a.spans[-1].certain for a in history.accounts)
             weights = self.hands.weigh(Prospects.of(rollouts, left_s), outlook, stated=stated)
         done = weights @ drawn.futures.done
-        forecast = drawn.digest.forecast(left_s, rollouts.elapsed_s, weights, done, stretch)
-        if not self.tasks:
-            return forecast
-        shares = np.array(history.shares_of(self.tasks) or drawn.task_shares)
-        return replace(forecast, tasks=self.tasks, task_probabilities=shares)
+        shares = np.array(history.shares_of(self.tasks) or drawn.task_shares)[: len(self.tasks)]
+        return drawn.digest.forecast(
+            left_s, rollouts.elapsed_s, weights, done, stretch, self.tasks, shares
+        )
 
     def rollouts(self, history: History, sampling: Sampling, seed: int) -> Rollouts:
         """Return the futures that a forecast sums up, before the hands weigh them."""

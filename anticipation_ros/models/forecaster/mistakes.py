@@ -11,8 +11,9 @@ import numpy as np
 
 from anticipation_ros.core.arrays import Bools, Floats, Ints
 from anticipation_ros.models.forecaster.draws import MAX_SEGMENTS, numbers, pick
+from anticipation_ros.models.forecaster.lengths import LEAST_S, Norms
 from anticipation_ros.models.forecaster.network import Weights
-from anticipation_ros.models.forecaster.past import LEAST_S, Norms, Pasts, Presents
+from anticipation_ros.models.forecaster.past import Pasts, Presents
 from anticipation_ros.models.forecaster.runs import Run
 
 _DOUBTED_SPANS = 8  # Older ones are taken as told: they bear little on what comes next.
@@ -87,7 +88,8 @@ class Corrector:
             drawn = pick(self._follows[current] * fits[span, of], uniform)
             real = lengths_s[span, of] >= 0
             changed = real & (drawn != current)
-            pasts.add(current % count, elapsed_s, norms, changed & begun)
+            ended = current % count
+            pasts.add(ended, norms.slowness(ended, elapsed_s), norms, changed & begun)
             elapsed_s = np.where(changed, 0, elapsed_s) + real * lengths_s[span, of]
             current, begun = np.where(real, drawn, current), begun | real
         return Presents(pasts, current, elapsed_s)

@@ -12,34 +12,34 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from anticipation_ros.models.forecaster.lengths import COMPONENTS
-from anticipation_ros.models.forecaster.past import SCALARS
+from anticipation_ros.models.forecaster.past import BEFORE, LAST, PAUSED, SCALARS, TASK
 
 Array = Any  # A NumPy array or a torch tensor.
 Weights = Mapping[str, Array]
 
-HIDDEN = 64
+NEXT_UNITS, LENGTH_UNITS = 64, 16  # A stored model may have other numbers.
 
 
 def shapes(activities: int, tasks: int) -> dict[str, tuple[int, ...]]:
-    labels, outputs = activities + 1, 3 * COMPONENTS
+    labels, outputs, units = activities + 1, 3 * COMPONENTS, NEXT_UNITS + LENGTH_UNITS
     return {
-        "features": (2 * activities + SCALARS, 2 * HIDDEN),
-        "last": (labels, 2 * HIDDEN),
-        "before": (labels, 2 * HIDDEN),
-        "next": (HIDDEN, labels),
+        "features": (2 * activities + SCALARS, units),
+        "last": (labels, units),
+        "before": (labels, units),
+        "next": (NEXT_UNITS, labels),
         "next_after": (labels, labels),
         "next_bias": (labels,),
         "next_paused": (labels,),
         "again": (2, activities),
         "again_shared": (2, 1),
-        "length_of": (activities, HIDDEN),
-        "length": (HIDDEN, outputs),
+        "length_of": (activities, LENGTH_UNITS),
+        "length": (LENGTH_UNITS, outputs),
         "length_scalars": (SCALARS, outputs),
         "length_bias": (activities, outputs),
         "length_shared": (outputs,),
     } | (
         {
-            "task": (tasks, 2 * HIDDEN),
+            "task": (tasks, units),
             "next_in_task": (tasks, labels),
             "task_of_done": (activities, tasks),
             "task_of_current": (labels, tasks),
@@ -67,16 +67,21 @@ class Operations(NamedTuple):
     rows: Callable[[Array, Array], Array]
 
 
-NUMPY = Operations(lambda hidden: np.maximum(hidden, 0), lambda table, rows: table.take(rows, 0))
+def _rectify(hidden: Array) -> Array:
+    zeros = np.zeros(hidden.shape, np.float32)  # Against a lone 0, `maximum` is four times slower.
+    return np.maximum(hidden, zeros, out=zeros)
+
+
+NUMPY = Operations(_rectify, lambda table, rows: table.take(rows, 0))
 
 
 def encode(weights: Weights, features: Array, labels: Array, do: Operations = NUMPY) -> Array:
-    """Return (N, 2H): one half serves `next_logits`, the other `length_outputs`."""
+    """Return (N, H): the first units serve `next_logits`, and the others `length_outputs`."""
     code = features @ weights["features"]
-    code += do.rows(weights["last"], labels[:, 1])
-    code += do.rows(weights["before"], labels[:, 2])
+    code += do.rows(weights["last"], labels[:, LAST])
+    code += do.rows(weights["before"], labels[:, BEFORE])
     if "task" in weights:
-        code += do.rows(weights["task"], labels[:, 3])
+        code += do.rows(weights["task"], labels[:, TASK])
     return code
 
 
@@ -84,14 +89,15 @@ def next_logits(
     weights: Weights, code: Array, features: Array, labels: Array, do: Operations = NUMPY
 ) -> Array:
     """Return (N, A + 1) scores for the next segment's activity; the last is the task's end."""
-    count = weights["again"].shape[0] // 2
-    logits = do.rectify(code[:, :HIDDEN]) @ weights["next"]
-    logits += do.rows(weights["next_after"], labels[:, 1])
-    logits += features[:, 2 * count, None] * weights["next_paused"]
-    again = features[:, : 2 * count] * weights["again"]  # What is done bears on doing it again.
+    units, count = len(weights["next"]), len(weights["again"]) // 2
+    logits = do.rectify(code[:, :units]) @ weights["next"]
+    logits += do.rows(weights["next_after"], labels[:, LAST])
+    if (paused := features[:, PAUSED]).any():
+        logits += paused[:, None] * weights["next_paused"]
+    again = features[:, :-SCALARS] * weights["again"]  # What is done bears on doing it again.
     logits[:, :count] += again[:, :count] + again[:, count:]
     if "task" in weights:
-        logits += do.rows(weights["next_in_task"], labels[:, 3])
+        logits += do.rows(weights["next_in_task"], labels[:, TASK])
     return logits
 
 
@@ -103,9 +109,9 @@ def task_logits(weights: Weights, done: Array, current: Array, do: Operations = 
 def length_outputs(
     weights: Weights, code: Array, features: Array, activity: Array, do: Operations = NUMPY
 ) -> Array:
-    """Return (N, 3 * COMPONENTS): the length of the next segment, as `lengths` reads it."""
-    hidden = do.rectify(code[:, HIDDEN:] + do.rows(weights["length_of"], activity))
+    """Return (3 * COMPONENTS, N): the length of the next segment, as `lengths` reads it."""
+    hidden = do.rectify(code[:, len(weights["next"]) :] + do.rows(weights["length_of"], activity))
     outputs = hidden @ weights["length"]
     outputs += features[:, -SCALARS:] @ weights["length_scalars"]
     outputs += do.rows(weights["length_bias"], activity)
-    return outputs
+    return outputs.T

@@ -9,38 +9,54 @@ import numpy as np
 
 from anticipation_ros.core.arrays import Bools, Floats, Ints
 from anticipation_ros.core.vocabulary import RESERVED
+from anticipation_ros.models.forecaster.lengths import Norms
 from anticipation_ros.models.forecaster.runs import Run
 
-LEAST_S = 0.05  # No segment is drawn shorter, and no logarithm is taken of less.
-_MOST_SPREADS = 3.0  # One freak length must not set the tempo.
-_TEMPO_STEPS, _PROGRESS_STEPS = 2, 4  # Half the tempo, and half the progress, show after these.
 SCALARS = 4  # The features that are not per activity.
+PAUSED, SLOWNESS, TEMPO, PROGRESS = range(-SCALARS, 0)
+SHOWN, LAST, BEFORE, TASK = range(4)  # The last segment, the last step, the one before, the task.
+
+_ONE = np.array(1, np.float32)  # Arrays, for the reason given in `lengths`.
+_FEWEST_SPREADS, _MOST_SPREADS = np.array(-3, np.float32), np.array(3, np.float32)
+_MOST_LOG_LENGTHS = np.array(30, np.float32)
+# Half the tempo, and half the progress, show after these.
+_TEMPO_STEPS, _PROGRESS_STEPS = np.array(2, np.float32), np.array(4, np.float32)
 
 
-class Norms(NamedTuple):
-    """How long each of the A activities usually lasts."""
+def bounded(slowness: Floats) -> Floats:
+    """One freak length must not set the tempo."""
+    return np.minimum(np.maximum(slowness, _FEWEST_SPREADS), _MOST_SPREADS)
 
-    log_s: Floats  # (A,): the mean of the logarithm of its seconds
-    spread: Floats  # (A,): the standard deviation of that logarithm
 
-    def in_usual_lengths(self, activity: Ints, length_s: Floats) -> Floats:
-        return np.maximum(length_s, LEAST_S) * np.exp(-self.log_s[activity])
-
-    def slowness(self, activity: Ints, usual_lengths: Floats) -> Floats:
-        """Return by how many spreads each length passes the usual one."""
-        spreads = np.log(usual_lengths) / self.spread[activity]
-        return np.minimum(np.maximum(spreads, -_MOST_SPREADS), _MOST_SPREADS)
+def _usual_lengths(activity: Ints, slowness: Floats, norms: Norms) -> Floats:
+    return np.exp(np.minimum(slowness * norms.spread[activity], _MOST_LOG_LENGTHS))
 
 
 class Pasts(NamedTuple):
     """N pasts of finished segments. A step is a segment that is neither `idle` nor `unknown`.
 
+    The features say which steps are done, and how much of each: s / (s + 1) after s usual lengths.
+    Then come the scalars: whether it ends in a pause, the last step's slowness, the mean slowness
+    and the progress. Each is bounded, so a past longer than any in training leads nowhere wild.
+
     The label A stands for the session's start, and in a future for the task's end.
     """
 
-    spent: Floats  # (N, A): the time spent in each step, in units of its usual length
-    labels: Ints  # (N, 4): the last segment, the last step, the step before that, the task
-    totals: Floats  # (N, 3): the last step's slowness, the sum of all steps' slowness, their count
+    features: Floats  # (N, 2A + SCALARS)
+    labels: Ints  # (N, 4)
+    steps: Floats  # (N,): how many there were
+
+    @classmethod
+    def of_totals(cls, spent: Floats, labels: Ints, slowness: Floats, steps: Floats) -> Pasts:
+        """`spent` is of (N, A), in usual lengths. `slowness` is the last step's, and all steps'."""
+        count, steps = spent.shape[1], steps.astype(np.float32)
+        features = np.empty((len(spent), 2 * count + SCALARS), np.float32)
+        features[:, :count], features[:, count:-SCALARS] = spent > 0, spent / (spent + _ONE)
+        features[:, PAUSED] = labels[:, SHOWN] != labels[:, LAST]
+        features[:, SLOWNESS] = slowness[0]
+        features[:, TEMPO] = slowness[1] / (steps + _TEMPO_STEPS)
+        features[:, PROGRESS] = steps / (steps + _PROGRESS_STEPS)
+        return cls(features, labels, steps)
 
     @classmethod
     def of(cls, activities: Ints, lengths_s: Floats, norms: Norms) -> Pasts:
@@ -48,13 +64,14 @@ class Pasts(NamedTuple):
         count = len(norms.log_s)
         is_step = activities < count - len(RESERVED)
         steps = activities[is_step]
-        usual = norms.in_usual_lengths(steps, lengths_s[is_step])
-        slowness = norms.slowness(steps, usual)
+        slowness = norms.slowness(steps, lengths_s[is_step])
+        usual, slowness = _usual_lengths(steps, slowness, norms), bounded(slowness)
         before, last = [count, count, *steps[-2:]][-2:]
-        return cls(
-            np.bincount(steps, usual, count).astype(np.float32)[None],
+        return cls.of_totals(
+            np.bincount(steps, usual, count)[None],
             np.array([[activities[-1] if len(activities) else count, last, before, 0]]),
-            np.array([[slowness[-1] if len(steps) else 0, slowness.sum(), len(steps)]], np.float32),
+            np.array([slowness[-1] if len(steps) else 0, slowness.sum()]),
+            np.array([len(steps)], np.float32),
         )
 
     @classmethod
@@ -62,10 +79,11 @@ class Pasts(NamedTuple):
         """Return the past before each segment of several runs, which lie end to end."""
         pasts = cls.of(activities[:0], lengths_s[:0], norms).take(np.zeros(len(activities), int))
         firsts = sizes.cumsum() - sizes
+        slowness = norms.slowness(activities % len(norms.log_s), lengths_s)
         for place in range(1, sizes.max()):
             rows = firsts[sizes > place] + place
             longer = pasts.take(rows - 1)
-            longer.add(activities[rows - 1], lengths_s[rows - 1], norms)
+            longer.add(activities[rows - 1], slowness[rows - 1], norms)
             for whole, part in zip(pasts, longer, strict=True):
                 whole[rows] = part
         return pasts
@@ -76,54 +94,48 @@ class Pasts(NamedTuple):
             return pasts[0]
         return cls(*map(np.concatenate, zip(*pasts, strict=True)))
 
+    @property
+    def done(self) -> Floats:
+        """(N, A): 1 for each step that is done, else 0."""
+        return self.features[:, : (self.features.shape[1] - SCALARS) // 2]
+
     def take(self, rows: Ints) -> Pasts:
-        return Pasts(self.spent.take(rows, 0), self.labels.take(rows, 0), self.totals.take(rows, 0))
+        return Pasts(self.features.take(rows, 0), self.labels.take(rows, 0), self.steps[rows])
 
     def add(
-        self, activity: Ints, length_s: Floats, norms: Norms, where: Bools | None = None
+        self, activity: Ints, slowness: Floats, norms: Norms, where: Bools | None = None
     ) -> None:
         """Append one segment to each past, in place. A pause makes no progress."""
-        is_step = activity < self.spent.shape[1] - len(RESERVED)
-        if where is None:
-            self.labels[:, 0] = activity
-        else:
-            self.labels[where, 0], is_step = activity[where], is_step & where
-        rows = is_step.nonzero()[0]
-        steps: Ints | slice = slice(None)  # Far faster than indices, and the usual case.
-        if len(rows) < len(activity):
-            steps, activity, length_s = rows, activity[rows], length_s[rows]
-        usual = norms.in_usual_lengths(activity, length_s)
-        slowness = norms.slowness(activity, usual)
-        self.spent[rows, activity] += usual
-        self.labels[steps, 2] = self.labels[steps, 1]
-        self.labels[steps, 1] = activity
-        self.totals[steps, 0] = slowness
-        self.totals[steps, 1] += slowness
-        self.totals[steps, 2] += 1
+        features, labels, steps = self
+        count = len(norms.log_s)
+        cells = np.arange(0, features.size, features.shape[1]) + activity
+        rows: Ints | slice = slice(None)  # Far faster than indices, and the usual case.
+        if where is not None or activity[activity.argmax()] >= count - len(RESERVED):
+            where = np.ones(len(activity), bool) if where is None else where
+            labels[where, SHOWN], features[where, PAUSED] = activity[where], 1
+            rows = (where & (activity < count - len(RESERVED))).nonzero()[0]
+            activity, slowness, cells = activity[rows], slowness[rows], cells[rows]
+        labels[rows, BEFORE] = labels[rows, LAST]
+        labels[rows, SHOWN] = labels[rows, LAST] = activity
 
-    def features(self) -> Floats:
-        """Return (N, 2A + SCALARS): what is done, how much of it, the tempo and the progress.
-
-        Each is bounded, so a past longer than any in training leads nowhere wild.
-        """
-        rows, count = self.spent.shape
-        features = np.empty((rows, 2 * count + SCALARS), np.float32)
-        features[:, :count] = self.spent > 0
-        np.divide(self.spent, self.spent + 1, out=features[:, count:-SCALARS])
-        features[:, -4] = self.labels[:, 0] != self.labels[:, 1]  # It ends in a pause.
-        features[:, -3] = self.totals[:, 0]
-        steps = self.totals[:, 2]
-        features[:, -2] = self.totals[:, 1] / (steps + _TEMPO_STEPS)
-        features[:, -1] = steps / (steps + _PROGRESS_STEPS)
-        return features
+        usual, slowness = _usual_lengths(activity, slowness, norms), bounded(slowness)
+        flat = features.reshape(-1)
+        flat[cells], shares = _ONE, flat[count:]
+        left = _ONE - shares[cells]  # 1 / (s + 1)
+        shares[cells] = _ONE - left / (_ONE + usual * left)
+        steps[rows] = now = steps[rows] + _ONE
+        tempo = features[rows, TEMPO]
+        features[rows, TEMPO] = tempo + (slowness - tempo) / (now + _TEMPO_STEPS)
+        features[rows, PROGRESS] = now / (now + _PROGRESS_STEPS)
+        features[rows, PAUSED], features[rows, SLOWNESS] = 0, slowness
 
 
 def slower(features: Floats) -> Floats:
-    """Return the scalar features as they would be had the last step been one spread slower."""
+    """Return the features as they would be had the last step been one spread slower."""
     changed = features.copy()
-    steps = _PROGRESS_STEPS * features[:, -1] / (1 - features[:, -1])
-    changed[:, -3] += 1
-    changed[:, -2] += 1 / (steps + _TEMPO_STEPS)
+    steps = _PROGRESS_STEPS * features[:, PROGRESS] / (1 - features[:, PROGRESS])
+    changed[:, SLOWNESS] += 1
+    changed[:, TEMPO] += 1 / (steps + _TEMPO_STEPS)
     return changed
 
 

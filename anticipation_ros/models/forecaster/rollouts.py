@@ -20,10 +20,12 @@ class Rollouts(NamedTuple):
 
     def at(self, times_s: Floats) -> Ints:
         """Return (R, times): the label under way at each of these rising times."""
-        passed = np.searchsorted(times_s, self.ends_s)  # (R, S): the times before each end
+        passed = times_s.searchsorted(self.ends_s)  # (R, S): the times before each end
         passed[:, -1] = len(times_s)
-        runs = np.diff(passed, axis=1, prepend=0)
-        return np.repeat(self.labels.ravel(), runs.ravel()).reshape(len(runs), len(times_s))
+        runs = passed.flatten()
+        runs[1:] -= passed.ravel()[:-1]
+        runs[:: passed.shape[1]] = passed[:, 0]
+        return self.labels.ravel().repeat(runs).reshape(len(passed), len(times_s))
 
 
 class Column(NamedTuple):

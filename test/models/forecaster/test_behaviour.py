@@ -124,15 +124,15 @@ def test_timelines_show_a_rare_recipe_and_weigh_it_as_the_grid_does(default):
 
 def test_conditioning_on_time_spent_equals_discarding_the_shorter_lengths():
     count, rng = 100_000, np.random.default_rng(0)
-    mixture = Mixture(*(np.tile(row, (count, 1)) for row in ([1, 0], [1, 3], [0.2, 0.4])))
-    free_s = mixture.choose(rng.logistic(size=count)).length_s(rng.logistic(size=count))
-    elapsed_s = np.full(count, 4.0)
-    given_s = mixture.choose(rng.logistic(size=count), elapsed_s).length_s(
-        rng.logistic(size=count), elapsed_s
+    rows = np.array([[1, 0], [1, 3], [0.2, 0.4]])
+    mixture, least = Mixture(*rows[..., None].repeat(count, axis=2)), np.full(count, 1.4)
+    free = mixture.choose(rng.logistic(size=count)).slowness(rng.logistic(size=count))
+    given = mixture.choose(rng.logistic(size=count), least).slowness(
+        rng.logistic(size=count), least
     )
     shares = [0.05, 0.25, 0.5, 0.9]
-    assert np.quantile(given_s, shares) == pytest.approx(
-        np.quantile(free_s[free_s > 4], shares), rel=0.03
+    assert np.quantile(given, shares) == pytest.approx(
+        np.quantile(free[free > 1.4], shares), abs=0.03
     )
 
 

@@ -9,7 +9,8 @@ from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.history import Account, History, Span
 from anticipation_ros.core.settings import Sampling
 from anticipation_ros.models.common.job import Options
-from anticipation_ros.models.forecaster.past import Norms, Pasts
+from anticipation_ros.models.forecaster.lengths import Norms
+from anticipation_ros.models.forecaster.past import Pasts
 from anticipation_ros.models.forecaster.runs import distinct
 from anticipation_ros.models.forecaster.training.fit import fit_forecaster
 from anticipation_ros.models.forecaster.training.scores import Trial
@@ -111,5 +112,5 @@ def test_training_and_forecasting_sum_up_a_past_alike():
     activities, lengths_s = rng.integers(6, size=30), rng.uniform(0, 9, 30)
     stepwise = Pasts.of_prefixes(activities, lengths_s, np.array([30]), norms)
     at_once = Pasts.stack([Pasts.of(activities[:n], lengths_s[:n], norms) for n in range(30)])
-    assert stepwise.features() == pytest.approx(at_once.features(), abs=1e-5)
+    assert stepwise.features == pytest.approx(at_once.features, abs=1e-5)
     assert (stepwise.labels == at_once.labels).all()

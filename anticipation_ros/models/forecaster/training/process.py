@@ -14,8 +14,8 @@ from torch.nn.functional import cross_entropy, logsigmoid
 from anticipation_ros.core.arrays import Bools, Floats, Ints
 from anticipation_ros.core.vocabulary import RESERVED
 from anticipation_ros.models.forecaster import network
-from anticipation_ros.models.forecaster.lengths import COMPONENTS, Mixture
-from anticipation_ros.models.forecaster.past import LEAST_S, Norms, Pasts, slower
+from anticipation_ros.models.forecaster.lengths import COMPONENTS, LEAST_S, Mixture, Norms
+from anticipation_ros.models.forecaster.past import Pasts, slower
 from anticipation_ros.models.forecaster.process import LAST_RESORT
 from anticipation_ros.models.forecaster.runs import Run
 
@@ -62,7 +62,7 @@ class Examples(NamedTuple):
     features: Tensor  # (N, 2A + SCALARS)
     labels: Tensor  # (N, 4)
     following: Tensor  # (N,): the next activity, or A for the end
-    log_s: Tensor  # (N,): its length
+    slowness: Tensor  # (N,): of its length
     cut_short: Tensor  # (N,): the recording stopped during it
 
     @classmethod
@@ -75,8 +75,8 @@ class Examples(NamedTuple):
         cut_short[sizes.cumsum() - 1] = [run.whole < len(run.activities) for run in runs]
         pasts = Pasts.of_prefixes(following, lengths_s, sizes, norms)
         pasts.labels[:, 3] = np.repeat([run.task for run in runs], sizes)
-        log_s = np.log(np.maximum(lengths_s, LEAST_S), dtype=np.float32)
-        arrays = pasts.features(), pasts.labels, following, log_s, cut_short
+        slowness = norms.slowness(following % over, lengths_s).astype(np.float32)
+        arrays = pasts.features, pasts.labels, following, slowness, cut_short
         return cls(*map(torch.from_numpy, arrays))
 
 
@@ -111,7 +111,7 @@ def fit_process(runs: Sequence[Run], count: int, tasks: int, seed: int) -> dict[
     for update in range(updates):
         for group in optimiser.param_groups:
             group["lr"] = _LEARNING_RATE * min(1, 2 * (1 - update / updates))
-        rows = torch.randint(len(examples.log_s), (min(_BATCH, 4 * size),), generator=generator)
+        rows = torch.randint(len(examples.labels), (min(_BATCH, 4 * size),), generator=generator)
         weights = network.folded({**learnt, **_tensors(fixed)})
         batch = Examples(*(column[rows] for column in examples))
         which, how_long = losses(weights, batch, do=training)
@@ -140,13 +140,11 @@ def losses(
 
     activity = batch.following % over
     outputs = network.length_outputs(weights, code, batch.features, activity, do)
-    distribution = Mixture.of(
-        outputs, weights["log_s"][activity], weights["spread"][activity], width, torch
-    )
-    excess = (batch.log_s[:, None] - distribution.centre) / distribution.scale  # (N, COMPONENTS)
+    mixture = Mixture.of(outputs, width, torch)
+    excess = (batch.slowness - mixture.centre) / mixture.scale  # (COMPONENTS, N)
     # Density is survival times hazard. Of a segment cut short, only its survival is known.
-    hazard = (logsigmoid(excess) - distribution.scale.log()) * ~batch.cut_short[:, None]
-    how_long = -(distribution.logits.log_softmax(1) + logsigmoid(-excess) + hazard).logsumexp(1)
+    hazard = (logsigmoid(excess) - mixture.scale.log()) * ~batch.cut_short
+    how_long = -(mixture.logits.log_softmax(0) + logsigmoid(-excess) + hazard).logsumexp(0)
     return which, how_long * (batch.following != over)
 
 
@@ -198,12 +196,9 @@ def _carry(weights: network.Weights, examples: Examples) -> Tensor:
     def mean_log_s(features: Tensor) -> Tensor:
         code = network.encode(weights, features, labels, _TORCH)
         outputs = network.length_outputs(weights, code, features, activity, _TORCH)
-        distribution = Mixture.of(
-            outputs, weights["log_s"][activity], weights["spread"][activity], 1, torch
-        )
-        result: Tensor = (
-            (distribution.logits.softmax(1) * distribution.centre).sum(1)[following != count].mean()
-        )
+        mixture = Mixture.of(outputs, 1, torch)
+        log_s = (mixture.logits.softmax(0) * mixture.centre).sum(0) * weights["spread"][activity]
+        result: Tensor = log_s[following != count].mean()
         return result
 
     slope = mean_log_s(torch.from_numpy(slower(features.numpy()))) - mean_log_s(features)
