@@ -43,6 +43,11 @@ def run() -> Iterator[Row]:
         "check, 1 min of images and tracks": _check,
         "convert, 2 min of 2048 features at 15 fps": _convert,
         "export, 5 s of 640x480 at 30 fps": _export,
+        "export --overlay, 5 s of images and tracks": _overlay,
+        "load an ELAN export of 10,000 rows": _elan,
+        "load a BORIS export of 10,000 rows": _boris,
+        "load 10,000 regions of Label Studio": _label_studio,
+        "load 10,000 frame ranges": _ranges,
         "load a table of 10,000 rows": _table,
         "load 50 files of 10,000 frame labels": _frames,
     }
@@ -85,6 +90,50 @@ def _export(folder: Path, scale: int) -> list[object]:
         for _, image in zip(range(150 * scale), frames, strict=False):
             bag.write(image)
     return ["export", folder / "bag"]
+
+
+def _overlay(folder: Path, scale: int) -> list[object]:
+    values = list(inputs(simulate(0)))
+    with write_bag(folder / "bag") as bag:
+        for value in values:
+            if value.stamp_ns - values[0].stamp_ns < to_ns(5 * scale):
+                bag.write(value)
+    return ["export", folder / "bag", "--overlay", "shipped"]
+
+
+def _steps(scale: int) -> Iterator[tuple[int, int, str]]:
+    """One long recording, in seconds or in frames."""
+    return ((row + 1, row + 2, f"step_{row % 17}") for row in range(10_000 * scale))
+
+
+def _elan(folder: Path, scale: int) -> list[object]:
+    header = "Begin Time - ss.msec\tEnd Time - ss.msec\tActivity\n"
+    rows = (f"{start}.000\t{end}.000\t{name}\n" for start, end, name in _steps(scale))
+    (folder / "run.txt").write_text(header + "".join(rows))
+    return ["load", folder]
+
+
+def _boris(folder: Path, scale: int) -> list[object]:
+    header = "Observation id,Subject,Behavior,Modifier #1,Behavior type,Start (s),Stop (s)\n"
+    rows = (f"run,p1,{name},cup,STATE,{start},{end}\n" for start, end, name in _steps(scale))
+    (folder / "labels.csv").write_text(header + "".join(rows))
+    return ["load", folder]
+
+
+def _label_studio(folder: Path, scale: int) -> list[object]:
+    regions = [
+        {"ranges": [{"start": 30 * start, "end": 30 * end - 1}], "timelinelabels": [name]}
+        for start, end, name in _steps(scale)
+    ]
+    task = {"id": 1, "video": "run.mp4", "videoLabels": regions}
+    (folder / "labels.json").write_text(json.dumps([task]))
+    return ["load", folder]
+
+
+def _ranges(folder: Path, scale: int) -> list[object]:
+    rows = (f"{30 * start - 29}-{30 * start} {name}\n" for start, _, name in _steps(scale))
+    (folder / "run.labels").write_text("".join(rows))
+    return ["load", folder]
 
 
 def _table(folder: Path, scale: int) -> list[object]:

@@ -11,7 +11,7 @@ from itertools import count, islice
 from pathlib import Path
 from statistics import fmean
 
-from timing import Row
+from timing import Row, print_table
 
 from anticipation_ros.core.markov import MarkovChain
 from anticipation_ros.core.recording import Recording
@@ -52,9 +52,14 @@ def trial(number: int, path: Path) -> Iterator[dict[str, tuple[float, bool, floa
         }
 
 
-def run() -> Iterator[Row]:
+def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         tests = [t for n in range(TRIALS) for t in trial(n, Path(name) / f"model{n}")]
+    pairs = zip(tests[::TESTS], tests[1::TESTS], strict=True)
+    agree = fmean(
+        abs(one[name][0] - other[name][0]) <= 0.08 for one, other in pairs for name in one
+    )
+    yield Row("Two tests of one model and the same people agree within 0.08", 100 * agree, "%")
     for metric in (*HEADLINE, ""):
         found = [v for test in tests for name, v in test.items() if metric in (name, "")]
         gaps, inside, widths = zip(*found, strict=True)
@@ -65,3 +70,7 @@ def run() -> Iterator[Row]:
         )
         work = f"{metric or 'Every metric'} inside the card's interval, simulated"
         yield Row(work, 100 * fmean(inside), "%", at_least=90, note=note)
+
+
+if __name__ == "__main__":
+    print_table("card", rows())
