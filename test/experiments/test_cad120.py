@@ -85,13 +85,12 @@ def folder(tmp_path_factory):
 
 @pytest.fixture
 def hurried(monkeypatch):
-    for name in ("SHORT", "DEFAULT"):
+    for name in ("SHORT", "DEFAULT", "BRIEF"):
         method = getattr(methods, name)
         recipe = replace(method.recipe, updates=2)
         monkeypatch.setattr(
             methods, name, method._replace(recipe=recipe, members=min(2, method.members))
         )
-    monkeypatch.setattr(methods, "BRIEF_UPDATES", 1)
     recipe = replace(interaction._RECIPES["default"], updates=2, batch=3)
     monkeypatch.setitem(interaction._RECIPES, "default", recipe)
 
@@ -164,7 +163,7 @@ def test_predictions_give_the_printed_scores_and_folds_are_kept(folder, hurried,
         return 100 * np.mean([f1_score(*p, labels=k, average="macro") for p, k in each])
 
     cells = [(task, human) for task in ("detection", "anticipation") for human in (True, False)]
-    assert tables["Table I"]["default"] == pytest.approx(
+    assert tables["Our default"]["default"] == pytest.approx(
         [f1("default", "segments", *c) for c in cells]
     )
     live = tables["Live, on box tracks"]["mean"]
@@ -185,7 +184,9 @@ def test_no_test_label_reaches_a_prediction(folder, hurried, tmp_path):
         for v in fold.test
     ]
     ours, theirs = (
-        protocol.run_method("m", methods.SHORT, f, 0, tmp_path).arrays
+        protocol.Protocol([f], [0], "cpu", tmp_path)
+        .svrnn("m", methods.SHORT, generating=True)[0][0]
+        .arrays
         for f in (fold, fold._replace(test=wrong))
     )
     assert all(

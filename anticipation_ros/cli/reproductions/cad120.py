@@ -6,12 +6,13 @@ import argparse
 import csv
 from pathlib import Path
 
-from anticipation_ros.cli.options import add_shared
+from anticipation_ros.cli.options import add_shared, count
 from anticipation_ros.cli.reproductions import print_table
 from anticipation_ros.io.atomic import staged
 from anticipation_ros.io.cad120 import read_subjects
+from anticipation_ros.models.common.devices import resolve_device
 
-_PARTS = ("table", "labels", "tracks", "shipped")
+_PARTS = ("table", "default", "labels", "tracks", "choices", "shipped")
 _HEADER = "method,features,subject,video,step,entity,task,truth,predicted"
 
 
@@ -28,26 +29,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--only",
         nargs="+",
         choices=_PARTS,
-        default=_PARTS[:3],
-        help="Table I with generation, the runs with fewer labels, the live model, "
-        "or the shipped one (default: all but the last)",
+        default=_PARTS[:4],
+        help="the paper's rows of Table I, our default's, the runs with fewer labels, the live "
+        "model, the paper's under other choices, or the shipped one (default: the first four)",
     )
     parser.add_argument(
         "--full",
         action="store_true",
-        help="train the paper's rows at its rate and its authors' sizes, which takes hours",
+        help="train the paper's rows at its rate and its authors' sizes: many hours on a CPU",
     )
-    add_shared(parser, "--seed", "--json")
+    parser.add_argument(
+        "--seeds",
+        type=count,
+        default=1,
+        metavar="N",
+        help="give the mean and the standard deviation of N seeds, counting up from --seed",
+    )
+    add_shared(parser, "--seed", "--device", "--json")
 
 
 def run(arguments: argparse.Namespace) -> int:
     read_subjects(arguments.data)  # A wrong folder is refused before anything is made.
     from anticipation_ros.experiments.cad120.tables import Reproduction
 
+    device = resolve_device(arguments.device, gains_from_gpu=False)
+    seeds = range(arguments.seed, arguments.seed + arguments.seeds)
     out: Path = arguments.out
     out.mkdir(parents=True, exist_ok=True)
     job = Reproduction(
-        arguments.data, out / "folds", out / "figure3.png", arguments.seed, arguments.full
+        arguments.data, out / "folds", out / "figure3.png", seeds, arguments.full, device
     )
     for part in (part for part in _PARTS if part in arguments.only):
         for table in getattr(job, part)():

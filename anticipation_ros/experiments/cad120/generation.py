@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 from anticipation_ros.core.arrays import Ints
 from anticipation_ros.experiments.cache import Arrays
-from anticipation_ros.experiments.cad120.training import CLASSES, END
+from anticipation_ros.experiments.cad120.batches import CLASSES, END
 from anticipation_ros.io.cad120_segments import Segmented
 from anticipation_ros.models.interaction.rollouts import Sampler
 from anticipation_ros.models.interaction.svrnn import Memory, Svrnn
@@ -46,11 +46,11 @@ def generate(network: Svrnn, batch: Batch, random: np.random.Generator) -> Array
             for past, n in zip(pasts, counts, strict=True)
         ]
         for step in range(_STEPS):
-            memories, labels, x = network.generate(memories, sampler.label, sampler.latent)
-            futures[video, :length, :, step] = labels[0][:, :, 0].argmax(-1).numpy()
+            memories, labels, x = network.generate(memories, [sampler.label] * 2, sampler.latent)
+            futures[video, :length, :, step] = network.ops.numpy(labels[0][:, :, 0].argmax(-1))
             if step == 0:
                 true = batch.x[0][:length, video, 0]
-                guesses = x[0][:-1, :, 0].mean(1).numpy(), true[:-1], 0
+                guesses = network.ops.numpy(x[0][:-1, :, 0].mean(1)), true[:-1], 0
                 errors += [np.square(guess - true[1:]).sum() for guess in guesses]
     return {"futures": _ended(futures).astype("u1"), "feature_errors": errors}
 

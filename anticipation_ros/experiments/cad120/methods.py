@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 from anticipation_ros.experiments.cad120.training import Method
 from anticipation_ros.models.interaction.svrnn import Architecture
@@ -17,15 +18,19 @@ QUOTED = {
 }
 
 # The paper's recipe, with the sizes of its authors' code. The paper states no length of training.
-FULL = Method(Architecture((), (), 250, 200, 100), Recipe(updates=5000), ranked=False)
+FULL = Method(Architecture((), (), 250, 200, 100), Recipe(updates=5000), "standardised")
 # Adagrad's reach grows with its rate, but only with the root of the updates.
 SHORT = Method(
-    Architecture((), (), 96, 48, 8), Recipe(updates=400, learning_rate=0.015), False, longest=12
+    Architecture((), (), 96, 48, 8),
+    Recipe(updates=400, learning_rate=0.015),
+    "standardised",
+    longest=12,
 )
-DEFAULT = Method(
+# One small network, for the runs with fewer labels. Its alpha is the authors'.
+BRIEF = Method(
     Architecture((), (), 96, 48, 4, peak_pooling=True, exchanges=1),
     Recipe(
-        updates=300,
+        updates=120,
         batch=16,
         learning_rate=0.008,
         adagrad=False,
@@ -39,20 +44,32 @@ DEFAULT = Method(
         teach_hidden=True,
         gumbel=False,
     ),
-    ranked=True,
+    "ranks",
     longest=12,
-    members=3,
     tilt=0.3,
 )
-BRIEF_UPDATES = 120
 
 
-def single_entity(method: Method) -> Method:
-    return method._replace(architecture=replace(method.architecture, multi_entity=False))
+def changed(method: Method, **changes: Any) -> Method:
+    """Replace fields of a method, of its architecture or of its recipe."""
+
+    def taken(part: object) -> dict[str, Any]:
+        return {name: changes.pop(name) for name in vars(part) if name in changes}
+
+    architecture = replace(method.architecture, **taken(method.architecture))
+    recipe = replace(method.recipe, **taken(method.recipe))
+    return method._replace(architecture=architecture, recipe=recipe, **changes)
 
 
-def brief(*, unlabelled: bool) -> Method:
-    """One default network, trained briefly. Without `unlabelled`, Eq. 1 has no L^U."""
-    weight = DEFAULT.recipe.unlabelled_weight * unlabelled
-    recipe = replace(DEFAULT.recipe, updates=BRIEF_UPDATES, unlabelled_weight=weight)
-    return DEFAULT._replace(recipe=recipe, members=1)
+DEFAULT = changed(BRIEF, updates=350, noise=0.3, alpha=10, blind_share=0.6, members=3, tilt=0.15)
+
+
+def choices() -> dict[str, Method]:
+    """The ME-SVRNN on ranks, which are quick to train on, and one open choice changed at a time."""
+    ranks = changed(SHORT, inputs="ranks")
+    return {
+        "ranks": ranks,
+        "ranks, four times the updates": changed(ranks, updates=4 * ranks.recipe.updates),
+        "ranks, with the next segment's temporal features": changed(ranks, inputs="peeking"),
+        "bits, not standardised": changed(SHORT, inputs="bits"),
+    }

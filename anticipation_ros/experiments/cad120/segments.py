@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from dataclasses import dataclass
+from functools import cache, partial, update_wrapper
+from itertools import batched
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,21 +17,26 @@ from scipy.special import softmax
 from anticipation_ros.core.arrays import Floats, Ints
 from anticipation_ros.core.metrics.interaction import confusion, macro_f1
 from anticipation_ros.experiments.cache import Arrays, cached
-from anticipation_ros.experiments.cad120.generation import SAMPLES, generate
-from anticipation_ros.experiments.cad120.training import (
+from anticipation_ros.experiments.cad120.batches import (
     CLASSES,
-    Method,
-    fit_segments,
-    fit_srnn,
     inputs,
     targets,
     to_batch,
     with_fewer_labels,
 )
+from anticipation_ros.experiments.cad120.generation import SAMPLES, generate
+from anticipation_ros.experiments.cad120.training import (
+    Method,
+    fit_self_taught,
+    fit_srnns,
+    fit_svrnns,
+)
 from anticipation_ros.io.cad120_segments import Segmented
 from anticipation_ros.models.common.folds import held_apart
+from anticipation_ros.models.common.progress import progress
 from anticipation_ros.models.interaction.svrnn import Svrnn
-from anticipation_ros.models.interaction.training.network import Batch, predict, seeded
+from anticipation_ros.models.interaction.training.descent import seeded
+from anticipation_ros.models.interaction.training.network import Batch, favoured, predict
 
 COLUMNS = (0, 2, 1, 3)  # Table I's order, of the fields of `Logits`.
 
@@ -43,7 +50,7 @@ class Fold(NamedTuple):
 class Guesses(NamedTuple):
     """A method's labels for one fold: `<run>.<field>` is (samples, steps, videos, entities).
 
-    The runs are `samples`, `past_labels` and `final`, which has a single sample.
+    The runs are such as `samples`, `past_labels` and `final`, which has a single sample.
     """
 
     fold: Fold
@@ -76,66 +83,124 @@ def subject_folds(videos: Sequence[Segmented]) -> list[Fold]:
     return [Fold(s, *held_apart(videos, subjects, s)) for s in sorted(set(subjects))]
 
 
-def table_row(
-    folds: Sequence[Guesses], run: str, score: Callable[[Ints], float] = macro_f1
-) -> list[float]:
-    """Average a score over the samples and then the folds, in percent."""
-    scores = [[np.mean(list(map(score, column))) for column in g.confusions(run)] for g in folds]
-    return [100 * float(value) for value in np.mean(scores, axis=0)]
+def table_rows(
+    seeds: Sequence[Sequence[Guesses]], run: str, score: Callable[[Ints], float] = macro_f1
+) -> Floats:
+    """Return (seeds, columns): a score's mean over the samples and then the folds, in percent."""
+    scores = [
+        [[np.mean(list(map(score, column))) for column in g.confusions(run)] for g in folds]
+        for folds in seeds
+    ]
+    return np.asarray(100 * np.mean(scores, axis=1))
 
 
-def run_method(name: str, method: Method, fold: Fold, seed: int, cache: Path) -> Guesses:
-    """Train an SVRNN. `final` averages the members, or a lone network's samples."""
+class _Trial(NamedTuple):
+    """A fold as a method reads it."""
 
-    def compute() -> Arrays:
-        train, batch = _prepared(method, fold)
-        networks = [
-            fit_segments(method, train, seed * method.members + n) for n in range(method.members)
-        ]
-        chances = partial(_chances, batch, _favours(train, method.tilt))
-        with seeded(seed) as random:
-            samples, told = (
-                [chances(networks[0], sample=True, past_labels=past) for _ in range(SAMPLES)]
-                for past in (False, True)
-            )
-            final = samples
-            if method.members > 1:
-                final = [chances(network) for network in networks]
-                told = [_mean([chances(network, past_labels=True) for network in networks])]
+    train: list[Segmented]
+    test: Batch
+    seed: int
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """Each way to run a method returns its guesses for each seed and fold."""
+
+    folds: Sequence[Fold]
+    seeds: Sequence[int]
+    device: str
+    cache: Path
+
+    def svrnn(self, name: str, method: Method, *, generating: bool = False) -> list[list[Guesses]]:
+        """`final` averages the members, or a lone network's samples. The first seed generates."""
+
+        def guess(trial: _Trial, networks: Sequence[Svrnn]) -> Arrays:
+            chances = partial(_chances, trial.test, _favours(trial.train, method.tilt))
+            with seeded(trial.seed) as random:
+                final = samples = chances(networks[0], SAMPLES)
+                if method.members > 1:
+                    final = [each for network in networks for each in chances(network)]
+                    told = [_mean([chances(n, past_labels=True)[0] for n in networks])]
+                else:
+                    told = chances(networks[0], SAMPLES, past_labels=True)
+                generates = generating and trial.seed == self.seeds[0]
+                return {
+                    **_labels("samples", samples),
+                    **_labels("final", [_mean(final)]),
+                    **_labels("past_labels", told),
+                    **(generate(networks[0], trial.test, random) if generates else {}),
+                }
+
+        return self._run(name, method, fit_svrnns, guess, (generating, self.seeds[0]))
+
+    def srnn(self, name: str, method: Method) -> list[list[Guesses]]:
+        def guess(trial: _Trial, logits: Callable[[Batch], list[Floats]]) -> Arrays:
+            return _labels("samples", [said := logits(trial.test)]) | _labels("final", [said])
+
+        return self._run(name, method, fit_srnns, guess)
+
+    def fewer_labels(
+        self, method: Method, share: float, *, self_taught: bool = False
+    ) -> list[list[Guesses]]:
+        """Each seed keeps other labels.
+
+        The run `favoured` detects as L^U would have it, and `pupil` is the self-taught network's.
+        """
+
+        def guess(trial: _Trial, networks: Sequence[Svrnn]) -> Arrays:
+            chances = partial(_chances, trial.test, _favours(trial.train, method.tilt))
+            (final,), (human, objects) = chances(networks[0]), favoured(networks[0], trial.test)
             return {
-                **_labels("samples", samples),
-                **_labels("final", [_mean(final)]),
-                **_labels("past_labels", told),
-                **generate(networks[0], batch, random),
+                **_labels("final", [final]),
+                **_labels("favoured", [[human, final[1], objects, final[3]]]),
+                **_labels("pupil", chances(networks[-1])),
             }
 
-    return _kept(name, fold, (method, seed), cache, compute)
+        fit = fit_self_taught if self_taught else fit_svrnns
+        return self._run("fewer-labels", method, fit, guess, self_taught, share)
 
+    def _run[T](
+        self,
+        name: str,
+        method: Method,
+        fit: Callable[[Method, Sequence[Sequence[Segmented]], int, str], Sequence[T]],
+        guess: Callable[[_Trial, T], Arrays],
+        how: object = None,
+        share: float = 1.0,
+    ) -> list[list[Guesses]]:
+        """A GPU trains all as one stack. A CPU takes a seed at a time, so that it can resume."""
+        cases = [(seed, index) for seed in self.seeds for index in range(len(self.folds))]
+        stacks = list(batched(cases, len(self.folds if self.device == "cpu" else cases)))
 
-def run_srnn(method: Method, fold: Fold, seed: int, cache: Path) -> Guesses:
-    def compute() -> Arrays:
-        train, batch = _prepared(method, fold)
-        outputs = fit_srnn(method, train, seed)([torch.tensor(x).flatten(1, 2) for x in batch.x])
-        pairs = zip(outputs, targets(batch), strict=True)
-        return _labels("final", [[y.detach().numpy().reshape(*t.shape, -1) for y, t in pairs]])
+        @cache
+        def prepared(index: int) -> tuple[list[Segmented], Batch]:
+            _, train, test = self.folds[index]
+            both = inputs(method.inputs, [*train, *test], train)
+            return both[: len(train)], to_batch(both[len(train) :])
 
-    return _kept("s-rnn", fold, (method, seed), cache, compute)
+        def compute(stack: Sequence[tuple[int, int]]) -> Arrays:
+            trials = [
+                _Trial(with_fewer_labels(prepared(i)[0], share, seed), prepared(i)[1], seed)
+                for seed, i in stack
+            ]
+            fitted = fit(method, [trial.train for trial in trials], stack[0][0], self.device)
+            return {
+                f"{seed}.{index}/{key}": array
+                for (seed, index), trial, each in zip(stack, trials, fitted, strict=True)
+                for key, array in guess(trial, each).items()
+            }
 
-
-def run_with_fewer_labels(
-    method: Method, share: float, fold: Fold, seed: int, cache: Path
-) -> Guesses:
-    def compute() -> Arrays:
-        train, batch = _prepared(method, fold)
-        train = with_fewer_labels(train, share, seed)
-        network = fit_segments(method, train, seed)
-        return _labels("final", [_chances(batch, _favours(train, method.tilt), network)])
-
-    return _kept("fewer-labels", fold, (method, share, seed), cache, compute)
-
-
-def _prepared(method: Method, fold: Fold) -> tuple[list[Segmented], Batch]:
-    return inputs(method, fold.train, fold.train), to_batch(inputs(method, fold.test, fold.train))
+        key, found = (_digest(self.folds), method, how, share, self.device), dict[str, Arrays]()
+        for stack in progress(stacks, name):
+            # The cache finds the code by the module of its function, which a partial lacks.
+            work = update_wrapper(partial(compute, stack), compute)
+            for path, array in cached(self.cache, name, (key, stack), work).items():
+                case, _, field = path.partition("/")
+                found.setdefault(case, {})[field] = array
+        return [
+            [Guesses(fold, found[f"{seed}.{index}"]) for index, fold in enumerate(self.folds)]
+            for seed in self.seeds
+        ]
 
 
 def _favours(train: Sequence[Segmented], tilt: float) -> list[Floats]:
@@ -146,9 +211,25 @@ def _favours(train: Sequence[Segmented], tilt: float) -> list[Floats]:
     ]
 
 
-def _chances(batch: Batch, favours: Sequence[Floats], network: Svrnn, **how: bool) -> list[Floats]:
-    logits, _ = predict(network, batch, **how)
-    return [softmax(part, axis=-1) * favour for part, favour in zip(logits, favours, strict=False)]
+def _chances(
+    batch: Batch,
+    favours: Sequence[Floats],
+    network: Svrnn,
+    samples: int = 0,
+    *,
+    past_labels: bool = False,
+) -> list[list[Floats]]:
+    """Return each sampled trajectory's fields, or without `samples` those of the mean one."""
+    count, device = max(samples, 1), network.ops.device
+    copies = (
+        [torch.as_tensor(part, device=device).repeat_interleave(count, dim=1) for part in pair]
+        for pair in batch[:3]
+    )
+    logits, _ = predict(network, Batch(*copies), sample=samples > 0, past_labels=past_labels)
+    fields = [
+        softmax(part, axis=-1) * favour for part, favour in zip(logits, favours, strict=False)
+    ]
+    return [[field[:, sample::count] for field in fields] for sample in range(count)]
 
 
 def _mean(samples: Sequence[Sequence[Floats]]) -> list[Floats]:
@@ -163,12 +244,9 @@ def _labels(run: str, samples: Sequence[Sequence[Floats]]) -> Arrays:
     }
 
 
-def _kept(
-    name: str, fold: Fold, how: object, cache: Path, compute: Callable[[], Arrays]
-) -> Guesses:
+def _digest(folds: Sequence[Fold]) -> str:
     digest = hashlib.sha256()
-    for video in (*fold.train, *fold.test):
+    for video in (video for fold in folds for video in (*fold.train, *fold.test)):
         for array in (video.human, video.objects, video.sub_activities, video.affordances):
             digest.update(array.tobytes())
-    key = digest.hexdigest(), how
-    return Guesses(fold, cached(cache, f"{name}-{fold.subject}", key, compute))
+    return digest.hexdigest()

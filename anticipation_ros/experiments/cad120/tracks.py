@@ -132,8 +132,8 @@ def _play(
         sum(s.duration_s for r in train for s in r.sub_activities if s.activity == n) for n in names
     ]
     for video, recording in enumerate(progress(test, "Playing the held-out tracks")):
-        scenes, session = paced_scenes(recording), model.start(seed)
-        outlooks = [session.step(scene) for scene in scenes]
+        scenes = paced_scenes(recording)
+        outlooks = model.start(seed).steps(scenes)
         times_s = np.array([to_s(scene.stamp_ns - recording.origin_ns) for scene in scenes])
         arrays = {
             **_labels(recording, video, times_s, outlooks),

@@ -94,8 +94,8 @@ def terms(network: Svrnn, index: int, steps: Steps, trace: Trace, smoothing: flo
     log_p, log_q = entity.prior_y(trace.contexts).log_softmax(-1), trace.detected.log_softmax(-1)
     return Terms(
         (error + kl_z) * steps.present,
-        _surprise(log_p, steps.labels, smoothing),
-        _surprise(log_q, steps.labels[:-1], smoothing) * steps.present,
+        surprise(log_p, steps.labels, smoothing),
+        surprise(log_q, steps.labels[:-1], smoothing) * steps.present,
         (log_q.exp() * (log_q - log_p[:-1])).sum(-1) * steps.present,
     )
 
@@ -103,15 +103,21 @@ def terms(network: Svrnn, index: int, steps: Steps, trace: Trace, smoothing: flo
 def loss(
     parts: Terms, taught: Tensor, alpha: float | Tensor, unlabelled_weight: float = 1
 ) -> Tensor:
-    """Eq. 1 for one kind of entity. `taught` is (steps + 1, batch, entities), and 1 for t in L."""
-    known = taught[:-1]
-    labelled = (parts.features * known).sum() + (parts.prior * taught).sum()  # L^L
-    unlabelled = ((parts.features + parts.divergence) * (1 - known)).sum()  # L^U
-    weights = alpha * taught
-    classified = (parts.prior * weights).sum() + (parts.posterior * weights[:-1]).sum()  # alpha T^L
+    """Eq. 1 for one kind of entity, for each sequence.
+
+    `taught` is (steps + 1, batch, entities), and 1 for t in L.
+    """
+    known, weights = taught[:-1], alpha * taught
+    labelled = _sum(parts.features * known) + _sum(parts.prior * taught)  # L^L
+    unlabelled = _sum((parts.features + parts.divergence) * (1 - known))  # L^U
+    classified = _sum(parts.prior * weights) + _sum(parts.posterior * weights[:-1])  # alpha T^L
     return labelled + unlabelled_weight * unlabelled + classified  # Eq. 1
 
 
-def _surprise(log_probabilities: Tensor, labels: Tensor, smoothing: float) -> Tensor:
+def _sum(values: Tensor) -> Tensor:
+    return values.sum(dim=(0, 2))
+
+
+def surprise(log_probabilities: Tensor, labels: Tensor, smoothing: float) -> Tensor:
     true = log_probabilities.gather(-1, labels.clamp(min=0)[..., None])[..., 0]
     return -torch.lerp(true, log_probabilities.mean(-1), smoothing) * (labels >= 0)

@@ -13,6 +13,7 @@ from anticipation_ros.core.scene import TrackFormat
 from anticipation_ros.models.interaction.beliefs import Calibration
 from anticipation_ros.models.interaction.familiarity import Familiarity
 from anticipation_ros.models.interaction.features import Scaler
+from anticipation_ros.models.interaction.foresight import Foresight
 from anticipation_ros.models.interaction.ops import Ops
 from anticipation_ros.models.interaction.parameters import Parameters
 from anticipation_ros.models.interaction.reader import Reader
@@ -40,6 +41,7 @@ class TrackModel(Parameters):
             **dict(zip(ENTITIES, self.reader.scalers, strict=True)),
             "calibration": self.calibration,
             "familiarity": self.familiarity,
+            **({"foresight": self.foresight} if self.foresight else {}),
         }
         weights = {
             **{_NETWORK + name: weight for name, weight in self.weights.items()},
@@ -62,14 +64,16 @@ class TrackModel(Parameters):
             tuple(config["categories"]),
             (table(ENTITIES[0], Scaler), table(ENTITIES[1], Scaler)),
         )
+        architecture = Architecture(**config["architecture"])
         return cls(
             stored.method,
             reader,
             tuple(config["sub_activities"]),
             tuple(config["affordances"]),
-            Architecture(**config["architecture"]),
+            architecture,
             {k.removeprefix(_NETWORK): w for k, w in weights.items() if k.startswith(_NETWORK)},
             table("calibration", Calibration),
             table("familiarity", Familiarity),
+            table("foresight", Foresight) if architecture.horizons else None,
             ops,
         )

@@ -13,6 +13,7 @@ _ZERO = np.zeros((), np.float32)
 
 
 class Ops:
+    device = "cpu"
     tanh, exp = np.tanh, np.exp
 
     def array(self, values: NDArray[Any]) -> Array:
@@ -22,10 +23,13 @@ class Ops:
         return np.asarray(x)
 
     def linear(self, x: Array, weight: Array, bias: Array) -> Array:
-        """`weight` is (in, out), or (members, in, out) for an `x` of (members, rows, in)."""
-        if weight.ndim == 3:
-            return x @ weight + bias
+        """`weight` is (in, out), or (members, in, out) for `x` of (scenes, members, rows, in)."""
         # One large product is much faster than a stack of small ones.
+        if weight.ndim == 3:
+            scenes, members, rows, inputs = x.shape
+            y = x.swapaxes(0, 1).reshape(members, scenes * rows, inputs) @ weight
+            y += bias
+            return y.reshape(len(weight), scenes, rows, weight.shape[-1]).swapaxes(0, 1)
         y = x.reshape(-1, len(weight)).dot(weight)
         y += bias
         return y.reshape(x.shape[:-1] + weight.shape[1:])

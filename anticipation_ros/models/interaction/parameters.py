@@ -9,6 +9,7 @@ from anticipation_ros.core.arrays import Floats
 from anticipation_ros.core.scene import TrackFormat
 from anticipation_ros.models.interaction.beliefs import Calibration
 from anticipation_ros.models.interaction.familiarity import Familiarity
+from anticipation_ros.models.interaction.foresight import Foresight
 from anticipation_ros.models.interaction.ops import Ops
 from anticipation_ros.models.interaction.reader import Reader
 from anticipation_ros.models.interaction.svrnn import Architecture
@@ -25,6 +26,7 @@ class Parameters:
     weights: Mapping[str, Floats]  # Each has a leading axis of members.
     calibration: Calibration
     familiarity: Familiarity
+    foresight: Foresight | None = None  # For an architecture with horizons.
     ops: Ops = field(default_factory=Ops)
 
     @property

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -19,7 +20,7 @@ HORIZON_S = 18.0
 SAMPLES = 12
 MOST_OBJECTS = 4  # Those likeliest to be handled. Idle ones hardly bear on the person.
 _STEPS = 21  # Enough for the horizon, even just before the next batch is finished.
-_SHIFTS = (0, -1, 1, 2, -2, 3)
+STEP_TIMES_S = STEP_S * np.arange(1, _STEPS)
 _STEPS_PER_S = 20  # So a batch takes 1.1 s of the scenes' time, and is shown for as long again.
 
 
@@ -35,6 +36,28 @@ class Sampler:
         scores = self.sharpness * self._ops.numpy(logits) + self._random.gumbel(size=logits.shape)
         return self._ops.array(scores == scores.max(axis=-1, keepdims=True))
 
+    def shared_out(self, shares: Floats | None, logits: Array) -> Array:
+        """Like `label`, but each class goes to its share of the samples: those that suit it best.
+
+        Independent draws would miss the shares by so much as to add 0.07 to a Brier score.
+        Without `shares`, the mean of the samples' own probabilities serves.
+        """
+        odds = Ops().softmax(self.sharpness * self._ops.numpy(logits)[:, 0])  # (samples, classes)
+        if shares is None:  # Rounding would add up over the steps, so here a rare change may occur.
+            marks = np.arange(len(odds)) + self._random.random()
+            places = odds.sum(axis=0).cumsum()[:-1].searchsorted(marks)
+        else:  # Each sample goes where it brings the counts nearest to the shares.
+            lack = len(odds) * shares[:, None] - np.arange(len(odds))
+            places = (-lack).argsort(axis=None)[: len(odds)] // len(odds)
+        quotas = Counter(places.tolist())
+        suits = (odds / (self._random.standard_exponential(odds.shape) + 1e-9)).T.tolist()
+        free, labels = list(range(len(odds))), np.zeros(logits.shape, np.float32)
+        for label, quota in reversed(quotas.most_common()):  # The rare ones choose first.
+            free.sort(key=suits[label].__getitem__)
+            for _ in range(quota):
+                labels[free.pop(), 0, label] = 1
+        return self._ops.array(labels)
+
     def latent(self, gaussian: Gaussian) -> Array:
         noise = self._random.standard_normal(tuple(gaussian.mean.shape), dtype=np.float32)
         return gaussian.mean + self._ops.exp(gaussian.log_sd) * self._ops.array(noise)
@@ -46,10 +69,12 @@ def roll_out(
     memories: Sequence[Memory],
     evidence: Sequence[Evidence],
     beliefs: Sequence[Floats],
+    shares: Floats | None,
 ) -> Iterator[Ints]:
     """Yield the human's label in each sample: now, drawn from `beliefs`, then step after step.
 
     `memories` are those before the present step. All come as pairs, without leading axes.
+    `shares` are the probabilities of the human's labels at STEP_TIMES_S, where they are foretold.
     """
     ops, state, labels = network.ops, [], []
     contexts = network.contexts(memories)
@@ -61,9 +86,11 @@ def roll_out(
         z = sampler.latent(entity.posterior_z(x, y, context + spread))
         state.append(entity.remember(Memory(memory.hidden + spread, memory.cell), x.gates, y, z))
         labels.append(y)
-    while True:
+    yield ops.numpy(labels[0])[:, 0].argmax(axis=-1)
+    for step in range(len(STEP_TIMES_S)):
+        human = partial(sampler.shared_out, None if shares is None else shares[step])
+        state, labels, _ = network.generate(state, (human, sampler.label), sampler.latent)
         yield ops.numpy(labels[0])[:, 0].argmax(axis=-1)
-        state, labels, _ = network.generate(state, sampler.label, sampler.latent)
 
 
 class Futures:
@@ -94,7 +121,7 @@ class Futures:
             self._running, self._finished_ns = None, self._started_ns
 
     def timelines(self, stamp_ns: int, detected: Floats) -> tuple[Timeline, ...]:
-        """Resample the rollouts, so that they open as `detected` says."""
+        """Give each rollout an opening, so that together they open as `detected` says."""
         age_s = to_s(stamp_ns - self._finished_ns)
         now = int(age_s / STEP_S + 0.5)
         quantiles = (np.arange(SAMPLES) + 0.5) / SAMPLES
@@ -103,22 +130,20 @@ class Futures:
         if openings[0] != self._leading:
             self._leading, self._leading_since_ns = openings[0], stamp_ns
         began_s = to_s(self._leading_since_ns - stamp_ns)
-        # Most rollouts reach their opening a little early or late, and are shifted to meet it.
-        nearby = [now + shift for shift in _SHIFTS if now + shift >= 0]
-        unused, rows = list(self._finished), []
-        spare: list[list[int]] = []
-        for opening in reversed(openings):  # The rare ones choose first.
-            fitting = (
-                (pool, row, step)
-                for pool in (unused, spare)
-                for step in nearby
-                for row in pool
-                if row[step] == opening
-            )
-            pool, row, step = next(fitting, (unused, unused[0], now))
-            pool.remove(row)
-            spare.append(row)
-            rows.append((opening, *row[step + 1 :]))
+        # Each rollout is used once and is not shifted, or the later shares would be lost.
+        waiting, unused, rows = Counter(openings), self._finished, []
+        for step in (now, now + 1, max(now - 1, 0)):
+            left = []
+            for row in unused:
+                if waiting[row[step]]:
+                    waiting[row[step]] -= 1
+                    rows.append((row[step], *row[now + 1 :]))
+                else:
+                    left.append(row)
+            unused = left
+        rest = zip(waiting.elements(), unused, strict=True)
+        rows += [(opening, *row[now + 1 :]) for opening, row in rest]
+        rows.sort(key=lambda row: openings.index(row[0]))
         # A step's label stands for the second around it.
         change_s = (now + 0.5) * STEP_S - age_s
         return tuple(
@@ -127,7 +152,7 @@ class Futures:
                 False,
                 self._segments(row, began_s * (row[0] == openings[0]), change_s),
             )
-            for row, count in Counter(reversed(rows)).most_common()
+            for row, count in Counter(rows).most_common()
         )
 
     def _segments(

@@ -25,10 +25,12 @@ from anticipation_ros.core.status import HEALTHY, Health, Reason, Status
 from anticipation_ros.core.timeline import Timeline
 from anticipation_ros.models.interaction.beliefs import LOOK_AHEAD_S, WINDOW_S, Beliefs, Logits
 from anticipation_ros.models.interaction.familiarity import Watch
+from anticipation_ros.models.interaction.foresight import shares_at
 from anticipation_ros.models.interaction.parameters import Parameters
 from anticipation_ros.models.interaction.rollouts import (
     MOST_OBJECTS,
     STEP_S,
+    STEP_TIMES_S,
     Futures,
     Sampler,
     roll_out,
@@ -122,7 +124,8 @@ class Session:
             elif self._futures is None:
                 yield self._outlook(glance, HEALTHY, beliefs)
             else:
-                self._futures.advance(stamp_ns, self._roll_out(row, before, evidence, beliefs))
+                fresh = self._roll_out(row, before, after, evidence, beliefs)
+                self._futures.advance(stamp_ns, fresh)
                 timelines = self._futures.timelines(stamp_ns, beliefs.detected[0])
                 yield self._outlook(glance, HEALTHY, beliefs, timelines)
 
@@ -161,10 +164,19 @@ class Session:
         return evidence, after, Logits(*map(ops.numpy, logits))
 
     def _roll_out(
-        self, scene: int, before: Sequence[Memory], evidence: Sequence[Evidence], beliefs: Beliefs
+        self,
+        scene: int,
+        before: Sequence[Memory],
+        after: Sequence[Memory],
+        evidence: Sequence[Evidence],
+        beliefs: Beliefs,
     ) -> Iterator[Ints]:
         """Nothing is done until the first step is asked for. The members take turns."""
-        turn = next(self._turns)
+        turn, shares = next(self._turns), None
+        if foresight := self._model.foresight:
+            logits = self._ensemble.entities[0].later(self._ensemble.contexts(after)[0])[scene]
+            later = self._model.ops.numpy(logits).reshape(-1, *foresight.usual.shape)
+            shares = shares_at(STEP_TIMES_S, beliefs.anticipated, foresight.apply(later))
         rows = [0], np.argsort(-beliefs.handled_soon)[:MOST_OBJECTS].tolist()
         yield from roll_out(
             self._members[turn],
@@ -178,6 +190,7 @@ class Session:
                 for parts, r in zip(evidence, rows, strict=True)
             ],
             (beliefs.detected, beliefs.objects_detected[rows[1]]),
+            shares,
         )
 
     def _outlook(

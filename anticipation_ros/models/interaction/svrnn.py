@@ -29,6 +29,7 @@ class Architecture:
     # Two additions to the paper. A sum grows with every idle object in view, and a peak does not.
     peak_pooling: bool = False
     exchanges: int = 0  # Layers that mix the entities' encodings before they are used.
+    horizons: int = 0  # Later times for which the human's label is foretold directly.
 
     def layers(self) -> dict[str, tuple[int, int]]:
         """Return the sizes of each linear layer's input and output."""
@@ -54,6 +55,8 @@ class Architecture:
                 "lstm.h": (self.memory + y + self.latent, 4 * self.memory),
             }
             layers.update({f"{entity}.{name}": size for name, size in sizes.items()})
+        if self.horizons:
+            layers["human.later"] = context, self.horizons * self.classes[0]
         return {**layers, "object.soon.h": (context, narrow), "object.soon": (narrow, 1)}
 
 
@@ -124,6 +127,10 @@ class Entity:
         """The logit that an object at rest is handled within the window. Not in the paper."""
         return self.layer("soon", self.units(self.layer("soon.h", context)))
 
+    def later(self, context: Array) -> Array:
+        """The logits of the human's label at each horizon, side by side. Not in the paper."""
+        return self.layer("later", self._ops.dropout(context))
+
     def _gaussian(self, name: str, hidden: Array) -> Gaussian:
         mean, spread = self._ops.split(self.layer(name, self.units(hidden)), 2)
         return Gaussian(mean, 3 * self._ops.tanh(spread / 3))  # Bounded, so that exp stays finite.
@@ -151,13 +158,15 @@ class Svrnn:
     def generate(
         self,
         memories: Sequence[Memory],
-        draw_y: Callable[[Array], Array],
+        draw_y: Sequence[Callable[[Array], Array]],
         draw_z: Callable[[Gaussian], Array],
     ) -> tuple[list[Memory], list[Array], list[Array]]:
         """One closed-loop step of section III-B. Return the new memories, y and x."""
         ys, zs, xs = [], [], []
-        for entity, context in zip(self.entities, self.contexts(memories), strict=True):
-            ys.append(draw_y(entity.prior_y(context)))
+        for entity, draw, context in zip(
+            self.entities, draw_y, self.contexts(memories), strict=True
+        ):
+            ys.append(draw(entity.prior_y(context)))
             zs.append(draw_z(entity.prior_z(ys[-1], context)))
             xs.append(entity.decode(ys[-1], zs[-1], context))
         steps = zip(self.entities, memories, self._encode(xs, 1), ys, zs, strict=True)

@@ -35,10 +35,12 @@ class TorchOps(Ops):
     def dropout(self, x: Array) -> Array:
         if not self.dropout_rate:
             return x
+        if x.is_cuda:
+            return torch.dropout(x, self.dropout_rate, True)
         # Drawing masks anew would take a tenth of the training time, so they are cut from a stock.
         if len(self._masks) < (needed := 2 * x.numel() + 1):
             kept = 1 - self.dropout_rate
-            self._masks = torch.rand(2 * needed, device=self.device).lt_(kept).div_(kept)
+            self._masks = torch.rand(2 * needed).lt_(kept).div_(kept)
         start = int(torch.randint(len(self._masks) - x.numel(), ()))
         return x * self._masks[start : start + x.numel()].view(x.shape)
 
@@ -58,3 +60,17 @@ class TorchOps(Ops):
 
     def peak(self, x: Array) -> Array:
         return x.amax(dim=-2, keepdim=True).relu() if x.shape[-2] else self.total(x)
+
+
+class StackOps(TorchOps):
+    """For weights with a leading axis of members, each of which has its share of the batch."""
+
+    def linear(self, x: Array, weight: Array, bias: Array) -> Array:
+        """`x` is (batch, entities, in), or has an axis of steps before those."""
+        members, inputs, outputs = weight.shape
+        if x.ndim == 3 or members == 1:
+            y = torch.baddbmm(bias, x.reshape(members, -1, inputs), weight)
+            return y.view(*x.shape[:-1], outputs)
+        rows = x.reshape(len(x), members, -1, inputs).transpose(0, 1).flatten(1, 2)
+        y = torch.baddbmm(bias, rows, weight).view(members, len(x), -1, outputs)
+        return y.transpose(0, 1).reshape(*x.shape[:-1], outputs)

@@ -37,7 +37,7 @@ def make_batch(objects=OBJECTS):
 
 def total(network, batch, traces):
     return sum(
-        loss(terms(network, index, steps, trace), (steps.labels >= 0).float(), ALPHA)
+        loss(terms(network, index, steps, trace), (steps.labels >= 0).float(), ALPHA).sum()
         for index, (steps, trace) in enumerate(zip(batch, traces, strict=True))
     )
 

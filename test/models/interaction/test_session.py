@@ -19,7 +19,7 @@ from anticipation_ros.core.status import Reason, Status
 from anticipation_ros.core.timeline import labels_at
 from anticipation_ros.io.cad120 import read_recordings
 from anticipation_ros.io.model_folder import ModelFolder
-from anticipation_ros.models.interaction.rollouts import HORIZON_S, SAMPLES
+from anticipation_ros.models.interaction.rollouts import HORIZON_S, SAMPLES, Sampler
 from anticipation_ros.models.interaction.torch_ops import TorchOps
 from anticipation_ros.models.interaction.training.examples import paced_scenes
 from anticipation_ros.simulation.kitchen import simulate
@@ -80,6 +80,16 @@ def test_an_outlook_does_not_contradict_itself(model, scenes):
                 assert one.end_s == pytest.approx(other.start_s)
                 assert one.activity != other.activity
         assert openings == pytest.approx(outlook.detected, abs=1 / SAMPLES)
+
+
+def test_labels_are_shared_out_to_the_samples_that_they_suit(model):
+    sampler, suited = Sampler(model.ops, np.random.default_rng(0)), np.arange(SAMPLES) % 3
+    logits = 30 * np.eye(3, dtype=np.float32)[suited, None]
+    own = sampler.shared_out(None, logits)[:, 0].argmax(axis=-1)
+    assert own.tolist() == suited.tolist()
+    told = sampler.shared_out(np.array([0.75, 0.25, 0]), logits)[:, 0]
+    assert told.sum(axis=0).tolist() == [9, 3, 0]
+    assert suited[told[:, 1] == 1].tolist() == [1, 1, 1]
 
 
 def test_the_seed_decides_the_timelines_and_nothing_else(model, scenes):

@@ -15,8 +15,17 @@ from anticipation_ros.models.common.job import Options
 from anticipation_ros.models.interaction.beliefs import Logits
 from anticipation_ros.models.interaction.training import fit as interaction
 from anticipation_ros.models.interaction.training.batches import to_batch, whole_clips
-from anticipation_ros.models.interaction.training.calibration import HeldOut, Truths, calibrate
-from anticipation_ros.models.interaction.training.examples import make_example, object_labels
+from anticipation_ros.models.interaction.training.calibration import (
+    HeldOut,
+    Truths,
+    calibrate,
+    fit_foresight,
+)
+from anticipation_ros.models.interaction.training.examples import (
+    indices_at,
+    make_example,
+    object_labels,
+)
 from anticipation_ros.models.interaction.training.fit import fit_interaction
 from anticipation_ros.models.interaction.training.network import frozen_network, predict
 from anticipation_ros.simulation.kitchen import simulate
@@ -185,10 +194,49 @@ def test_calibration_undoes_overconfidence():
     happened = (soon[:, 0] + random.logistic(size=4000) > 0).astype(int)
     handling = np.array([False, True, True])
     said = Logits(*[3 * logits] * 2, *[3 * (logits + handling)] * 2, 2 * soon + 2)
-    held = HeldOut(said, Truths(*[labels] * 4, happened, happened))
+    held = HeldOut(said, Truths(*[labels] * 4, happened, happened), None, None)
     sharpness, offsets = calibrate(held, handling)
     assert sharpness == pytest.approx([1 / 3] * 4 + [1 / 2], rel=0.1)
     assert offsets == pytest.approx([0, 0, -1, -1, -1], abs=0.15)
+
+
+def test_foresight_is_trusted_only_at_the_horizons_where_it_told_something():
+    random = np.random.default_rng(0)
+    logits = random.normal(0, 2, (4000, 3, 3))
+    labels = (logits + random.gumbel(size=logits.shape)).argmax(axis=-1)
+    labels[:, 1], labels[:, 2] = random.choice(3, 4000, p=[0.7, 0.2, 0.1]), -1
+    foresight = fit_foresight(HeldOut(None, Truths(*[labels[:, 0]] * 6), 2 * logits, labels))
+    assert foresight.sharpness[0] == pytest.approx(0.5)
+    assert foresight.trust == pytest.approx([1, 0, 0], abs=0.06)
+    said = foresight.apply(2 * logits[None])
+    assert np.abs(said[:, 1] - [0.7, 0.2, 0.1]).max() < 0.06
+    assert np.abs(said[:, 2] - 1 / 3).max() < 0.03  # No recording was so long.
+
+
+def test_timelines_keep_to_what_is_foretold_after_a_store(hurried, tmp_path):
+    model = fit_interaction([run(0), run(1)], Options()).part
+    usual = np.zeros_like(model.foresight.usual)
+    usual[:, :2] = 0.75, 0.25
+    model = replace(model, foresight=model.foresight._replace(trust=0 * usual[:, 0], usual=usual))
+    folder = save_model(tmp_path / "model", {"interaction": Entry(model.store(), {})}, {})
+    for outlook in folder.interaction().start(0).steps(scenes_of(0)[:30]):
+        shares = np.zeros((4, len(model.sub_activities)))
+        for weight, _, segments in outlook.timelines:
+            said = indices_at(segments, np.array([2, 5, 10, 17]), model.sub_activities)
+            shares[range(4), said] += weight
+        assert shares == pytest.approx(usual[:4])
+
+
+def test_held_out_outlooks_owe_nothing_to_the_recordings_labels(hurried):
+    first, second = run(0), run(1)
+    names = [segment.activity for segment in first.sub_activities]
+    swapped = zip(first.sub_activities, names[1:] + names[:1], strict=True)
+    other = replace(first, sub_activities=tuple(s._replace(activity=n) for s, n in swapped))
+    ours, theirs = (fit_interaction([r, second], Options()) for r in (first, other))
+    name = "human.q_y.weight"
+    assert np.array_equal(ours.blind[first][name], theirs.blind[other][name])
+    assert not any(np.array_equal(w, ours.blind[first][name]) for w in ours.part.weights[name])
+    assert len(ours.held_out(first)) == 70
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,20 +16,21 @@ from anticipation_ros.models.common.folds import folds
 from anticipation_ros.models.common.job import Options
 from anticipation_ros.models.common.progress import progress
 from anticipation_ros.models.interaction.model import TrackModel
-from anticipation_ros.models.interaction.training.batches import Clips
+from anticipation_ros.models.interaction.training.batches import Clips, draw
 from anticipation_ros.models.interaction.training.calibration import (
     HeldOut,
     calibrate,
     hold_out,
     score,
 )
+from anticipation_ros.models.interaction.training.descent import member
 from anticipation_ros.models.interaction.training.examples import (
     Example,
     make_example,
     paced_scenes,
 )
 from anticipation_ros.models.interaction.training.fit import GENERAL, FittedInteraction, blind_to
-from anticipation_ros.models.interaction.training.network import fit_network, frozen_network
+from anticipation_ros.models.interaction.training.network import fit_networks, frozen_network
 from anticipation_ros.models.interaction.training.self_labels import self_labelled
 
 _RECIPE = replace(GENERAL, updates=150, batch=20, learning_rate=0.001)
@@ -49,17 +51,23 @@ def adapt_interaction(
     pairs = folds(list(examples), count, options.seed)
     scenes = sum(len(example.times_s) for example in examples.values())
     updates = min(_RECIPE.updates, max(_LEAST_UPDATES, scenes // _SCENES_PER_UPDATE))
-    members, before, after = [], list[HeldOut](), list[HeldOut]()
-    for index in range(count):
-        kept, out = pairs[index % len(pairs)]
-        start = {name: weights[index] for name, weights in general.weights.items()}
-        draw = Clips([examples[r] for r in kept], reader).draw
-        seed, title = options.seed * count + index, f"Adapting network {index + 1} of {count}"
-        recipe = replace(_RECIPE, updates=updates)
-        members.append(fit_network(architecture, recipe, draw, seed, device, title, start))
-        for held, weights in ((before, start), (after, members[-1])):
-            network = frozen_network(architecture, weights)
-            held.append(hold_out(network, [examples[r] for r in out], reader))
+    turns = [pairs[index % len(pairs)] for index in range(count)]
+    batches = partial(
+        draw, [Clips([examples[r] for r in kept], reader) for kept, _ in turns], reader
+    )
+    recipe, title = replace(_RECIPE, updates=updates), "Adapting the interaction networks"
+    weights = fit_networks(
+        architecture, recipe, batches, general.weights, options.seed, device, title
+    )
+    before, after = (
+        [
+            hold_out(
+                frozen_network(architecture, member(stack, n)), [examples[r] for r in out], reader
+            )
+            for n, (_, out) in enumerate(turns)
+        ]
+        for stack in (general.weights, weights)
+    )
     handling = np.array([is_handled(name) for name in general.affordances])
     calibration = calibrate(HeldOut.joined(after), handling)
     old = score(HeldOut.joined(before), general.calibration, handling)
@@ -80,9 +88,8 @@ def adapt_interaction(
         return FittedInteraction(
             general, scores, f"{verdict} That is no gain, so it is kept unadapted.", {}
         )
-    weights = {name: np.stack([member[name] for member in members]) for name in members[0]}
     adapted = replace(general, weights=weights, calibration=calibration)
-    return FittedInteraction(adapted, scores, verdict, blind_to(pairs))
+    return FittedInteraction(adapted, scores, verdict, blind_to(pairs, weights))
 
 
 def _examples(general: TrackModel, recordings: Sequence[Recording]) -> dict[Recording, Example]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from anticipation_ros.core.arrays import Bools, Floats, Ints
 from anticipation_ros.core.limits import MAX_OBJECTS
+from anticipation_ros.models.interaction.foresight import HORIZONS_S
 from anticipation_ros.models.interaction.reader import Reader
 from anticipation_ros.models.interaction.rollouts import STEP_S
 from anticipation_ros.models.interaction.tracking import RATE_HZ, Window
@@ -30,6 +31,7 @@ class Clip(NamedTuple):
     affordances: Ints  # (steps + 1, objects)
     handled_now: Ints  # (steps, objects)
     handled_soon: Ints  # (steps, objects)
+    later: Ints  # (steps, horizons): the sub-activities at HORIZONS_S.
 
 
 class Clips:
@@ -45,9 +47,8 @@ class Clips:
         odds = np.where(known, 1, min(1, known.sum() / (3 * (~known).sum() + 1)))
         self._ladder = np.cumsum(odds * np.concatenate([e.someone for e in examples]))
 
-    def draw(self, count: int, random: np.random.Generator) -> Batch:
-        tempos = np.exp(random.uniform(-0.25, 0.25, count))
-        middles = np.searchsorted(self._ladder, random.random(count) * self._ladder[-1])
+    def cut(self, tempos: Floats, random: np.random.Generator) -> list[Clip]:
+        middles = np.searchsorted(self._ladder, random.random(len(tempos)) * self._ladder[-1])
         clips = []
         for middle, tempo in zip(middles, tempos, strict=True):
             example, span_s = self._examples[self._owners[middle]], _TRAINING_STEPS * STEP_S * tempo
@@ -57,15 +58,24 @@ class Clips:
             start_s = min(start_s, max(first_s, last_s - span_s)) + random.uniform(0, STEP_S)
             times_s = start_s + np.linspace(0, span_s, _TRAINING_STEPS + 1)
             clips.append(_cut(example, times_s, _TRAINING_OBJECTS, self._reader, random))
-        clip = _stacked(clips)
-        known = random.random(clip.categories.shape[1:]) > 0.1
-        return to_batch(
-            clip._replace(
-                windows=_varied(clip.windows, tempos, random),
-                categories=np.where(known, clip.categories, -1),
-            ),
-            self._reader,
-        )
+        return clips
+
+
+def draw(
+    sources: Sequence[Clips], reader: Reader, count: int, random: np.random.Generator
+) -> Batch:
+    """Return a batch for a stack of networks, with `count` varied clips from each one's source."""
+    tempos = np.exp(random.uniform(-0.25, 0.25, (len(sources), count)))
+    pairs = zip(sources, tempos, strict=True)
+    clip = _stacked([clip for source, some in pairs for clip in source.cut(some, random)])
+    known = random.random(clip.categories.shape[1:]) > 0.1
+    return to_batch(
+        clip._replace(
+            windows=_varied(clip.windows, tempos.ravel(), random),
+            categories=np.where(known, clip.categories, -1),
+        ),
+        reader,
+    )
 
 
 def whole_clips(example: Example, reader: Reader, phases: int) -> Iterator[Clip]:
@@ -88,16 +98,24 @@ def to_batch(clip: Clip, reader: Reader) -> Batch:
         (clip.someone[..., None], clip.present),
         (clip.sub_activities[..., None], clip.affordances),
         np.where(clip.handled_now == 0, clip.handled_soon, -1),
+        clip.later[:, :, None],
     )
+
+
+def _nearest(example: Example, times_s: Floats) -> tuple[Ints, Bools]:
+    """Return the scene nearest each time, and whether it is near enough and shows someone."""
+    positions = np.interp(times_s, example.times_s, np.arange(len(example.times_s)))
+    rows = positions.round().astype(int)
+    valid = (np.abs(example.times_s[rows] - times_s) < STEP_S / 3) & example.someone[rows]
+    return rows, valid & (times_s < example.times_s[-1] + 0.5 / RATE_HZ)
 
 
 def _cut(
     example: Example, times_s: Floats, objects: int, reader: Reader, random: np.random.Generator
 ) -> Clip:
-    positions = np.interp(times_s, example.times_s, np.arange(len(example.times_s)))
-    rows = positions.round().astype(int)
-    valid = (np.abs(example.times_s[rows] - times_s) < STEP_S / 3) & example.someone[rows]
-    valid &= times_s < example.times_s[-1] + 0.5 / RATE_HZ
+    rows, valid = _nearest(example, times_s)
+    tempo = (times_s[1] - times_s[0]) / STEP_S
+    later, lasts = _nearest(example, times_s[:-1, None] + tempo * HORIZONS_S)
     serials = np.where(valid[:, None], example.serials[rows], -1)  # (steps + 1, slots)
     # If there are too many objects, those that are handled stay, with some of the others.
     found = random.permutation(np.unique(serials[serials >= 0]))
@@ -118,6 +136,7 @@ def _cut(
         example.affordances[rows[:, None], slots],
         example.handled_now[where],
         example.handled_soon[where],
+        np.where(lasts & valid[:-1, None], example.sub_activities[later], -1),
     )
 
 

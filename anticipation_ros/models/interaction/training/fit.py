@@ -1,17 +1,20 @@
 """Trains the live interaction model.
 
 One network is trained for each fold of people. What each makes of the people it did not see
-calibrates and scores them, and together they are the model: no second training is needed.
+calibrates and scores them. Together they are the model, by default after each has gone on to learn
+from everyone.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from anticipation_ros.core.any_body import ANY_SKELETON
+from anticipation_ros.core.arrays import Floats
 from anticipation_ros.core.body import Physique, hands_among
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.metrics.interaction import RESTING, is_handled, resting_among
@@ -26,17 +29,20 @@ from anticipation_ros.models.common.job import Fitted, Options
 from anticipation_ros.models.common.progress import progress
 from anticipation_ros.models.common.track_format import common_format
 from anticipation_ros.models.interaction.features import Scaler, describe
+from anticipation_ros.models.interaction.foresight import HORIZONS_S
 from anticipation_ros.models.interaction.model import TrackModel
 from anticipation_ros.models.interaction.reader import Reader
 from anticipation_ros.models.interaction.svrnn import Architecture
 from anticipation_ros.models.interaction.tracking import Window
-from anticipation_ros.models.interaction.training.batches import Clips
+from anticipation_ros.models.interaction.training.batches import Clips, draw
 from anticipation_ros.models.interaction.training.calibration import (
     HeldOut,
     calibrate,
+    fit_foresight,
     hold_out,
     score,
 )
+from anticipation_ros.models.interaction.training.descent import member
 from anticipation_ros.models.interaction.training.examples import (
     Example,
     commonest_categories,
@@ -44,14 +50,19 @@ from anticipation_ros.models.interaction.training.examples import (
     paced_scenes,
 )
 from anticipation_ros.models.interaction.training.familiarity import fit_familiarity, glances
-from anticipation_ros.models.interaction.training.network import Recipe, fit_network, frozen_network
+from anticipation_ros.models.interaction.training.network import (
+    Recipe,
+    fit_networks,
+    frozen_network,
+)
 
 _MEMBERS = 3
-_SCENES_PER_UPDATE, _LEAST_UPDATES = 35, 40
+_SCENES_PER_UPDATE, _LEAST_UPDATES = 45, 40
 _SCENES_MEASURED = 4000
+_ONWARD_RATE = 0.006
 _RECIPES = {
     "default": Recipe(
-        updates=360,
+        updates=260,
         batch=20,
         learning_rate=0.01,
         adagrad=False,
@@ -61,31 +72,40 @@ _RECIPES = {
         blind_share=0.75,
         teach_hidden=True,
         gumbel=False,
+        noise=0.3,
     ),
     "paper": Recipe(updates=900, blind_share=0.5),
 }
 # The shipped model's: for any skeleton and any objects, on far more runs than a user would label.
 GENERAL = replace(
-    _RECIPES["default"], updates=2200, batch=40, learning_rate=0.006, weight_decay=0.1, balance=0.4
+    _RECIPES["default"],
+    noise=0.0,
+    updates=2200,
+    batch=40,
+    learning_rate=0.006,
+    weight_decay=0.1,
+    balance=0.4,
 )
 
 
 @dataclass(frozen=True)
 class FittedInteraction(Fitted[TrackModel]):
-    blind: Mapping[Recording, int]  # The member that has not seen each recording.
+    blind: Mapping[Recording, Mapping[str, Floats]]  # A network that has not seen each recording.
 
     def held_out(self, recording: Recording) -> list[Outlook]:
         """Return the outlooks of a network that has not seen the recording, if there is one."""
         model = self.part
-        if (member := self.blind.get(recording)) is not None:
-            model = replace(model, weights={n: w[[member]] for n, w in model.weights.items()})
+        if (weights := self.blind.get(recording)) is not None:
+            model = replace(model, weights={name: w[None] for name, w in weights.items()})
         return model.start(0, timelines=False).steps(paced_scenes(recording))
 
 
 def blind_to(
-    pairs: Sequence[tuple[Sequence[Recording], Sequence[Recording]]],
-) -> dict[Recording, int]:
-    return {recording: index for index, (_, out) in enumerate(pairs) for recording in out}
+    pairs: Sequence[tuple[Sequence[Recording], Sequence[Recording]]], stack: Mapping[str, Floats]
+) -> dict[Recording, dict[str, Floats]]:
+    return {
+        recording: member(stack, index) for index, (_, out) in enumerate(pairs) for recording in out
+    }
 
 
 def fit_interaction(recordings: Sequence[Recording], options: Options) -> FittedInteraction:
@@ -106,24 +126,38 @@ def fit_interaction(recordings: Sequence[Recording], options: Options) -> Fitted
     )
     if options.method != "paper":
         architecture = replace(architecture, peak_pooling=True, exchanges=1)
+    if options.method == "default":
+        architecture = replace(architecture, horizons=len(HORIZONS_S))
     scenes = sum(int((e.sub_activities >= 0).sum()) for e in examples.values())
     if not recipe.adagrad:
         updates = max(_LEAST_UPDATES, scenes // _SCENES_PER_UPDATE)
         recipe = replace(recipe, updates=min(recipe.updates, updates))
 
     seen = {r: glances(e, reader) for r, e in examples.items()}
-    members, held, splits = [], [], []
-    pairs = folds(labelled, _MEMBERS, options.seed)
-    for index, (_, out) in enumerate(pairs):
-        away = {r.group for r in out} - {r.group for r in labelled if r not in out}
-        kept = [r for r in examples if r not in out and r.group not in away]
-        splits.append(([seen[r] for r in kept], [seen[r] for r in out]))
-        clips = Clips([examples[r] for r in kept], reader)
-        seed = options.seed * _MEMBERS + index
-        title = f"Training interaction network {index + 1} of {len(pairs)}"
-        members.append(fit_network(architecture, recipe, clips.draw, seed, device, title))
-        network = frozen_network(architecture, members[-1])
-        held.append(hold_out(network, [examples[r] for r in out], reader))
+    pairs = [_with_unlabelled(pair, examples) for pair in folds(labelled, _MEMBERS, options.seed)]
+
+    def train(
+        sets: Iterable[Iterable[Recording]],
+        start: int | Mapping[str, Floats],
+        how: Recipe,
+        title: str,
+    ) -> dict[str, Floats]:
+        sources = [Clips([examples[r] for r in some], reader) for some in sets]
+        batches, seed = partial(draw, sources, reader), 2 * options.seed + isinstance(start, int)
+        return fit_networks(architecture, how, batches, start, seed, device, title)
+
+    blind = train(
+        [kept for kept, _ in pairs], len(pairs), recipe, "Training the interaction networks"
+    )
+    weights = blind
+    if options.method == "default":  # Of a few people, a third is too much to do without.
+        onward = replace(recipe, updates=recipe.updates // 2, learning_rate=_ONWARD_RATE)
+        weights = train([examples] * len(pairs), blind, onward, "Training them on everyone")
+    held = [
+        hold_out(frozen_network(architecture, member(blind, n)), [examples[r] for r in out], reader)
+        for n, (_, out) in enumerate(pairs)
+    ]
+    splits = [([seen[r] for r in kept], [seen[r] for r in out]) for kept, out in pairs]
     unseen = HeldOut.joined(held)
     handling = np.array([is_handled(name) for name in affordances or [""]])
     calibration = calibrate(unseen, handling)
@@ -134,12 +168,22 @@ def fit_interaction(recordings: Sequence[Recording], options: Options) -> Fitted
         sub_activities,
         affordances,
         architecture,
-        {name: np.stack([member[name] for member in members]) for name in members[0]},
+        weights,
         calibration,
         fit_familiarity(reader, splits),
+        fit_foresight(unseen) if architecture.horizons else None,
     )
     verdict = _verdict(scores, affordances, groups_of(labelled).kind)
-    return FittedInteraction(model, scores, verdict, blind_to(pairs))
+    return FittedInteraction(model, scores, verdict, blind_to(pairs, blind))
+
+
+def _with_unlabelled(
+    pair: tuple[Sequence[Recording], Sequence[Recording]], recordings: Iterable[Recording]
+) -> tuple[list[Recording], Sequence[Recording]]:
+    """Add to a fold's kept recordings those without labels, unless their person is held out."""
+    labelled, out = pair
+    away = {r.group for r in out} - {r.group for r in labelled}
+    return [r for r in recordings if r not in out and r.group not in away], out
 
 
 def prepare(

@@ -1,45 +1,46 @@
-"""Fits one SVRNN to batches of sequences, be their steps segments or seconds."""
+"""Fits SVRNNs to batches of sequences, be their steps segments or seconds."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn import functional
 
-from anticipation_ros.core.arrays import Bools, Floats, Ints
-from anticipation_ros.models.common.progress import progress
+from anticipation_ros.core.arrays import Floats
 from anticipation_ros.models.interaction.beliefs import Logits
-from anticipation_ros.models.interaction.bound import Steps, Trace, infer, loss, terms
+from anticipation_ros.models.interaction.bound import Steps, Trace, infer, loss, surprise, terms
+from anticipation_ros.models.interaction.ops import Array
 from anticipation_ros.models.interaction.svrnn import Architecture, Svrnn
-from anticipation_ros.models.interaction.torch_ops import TorchOps
+from anticipation_ros.models.interaction.torch_ops import StackOps, TorchOps
+from anticipation_ros.models.interaction.training.descent import (
+    Schedule,
+    descend,
+    initial_weights,
+    seeded,
+)
 
-_TITLE = "Training the interaction model"  # Of the progress bar.
+_LATER_WEIGHT = 0.3  # Of all the horizons together, beside detection.
 
 
 class Batch(NamedTuple):
     """The first three are pairs, for the human and the objects, shaped as in `bound.Steps`."""
 
-    x: Sequence[Floats]
-    present: Sequence[Bools]
-    labels: Sequence[Ints]
-    soon: Ints | None = None  # (steps, batch, objects): 1, 0 or -1, as `Logits.soon` would have it.
+    x: Sequence[Array]
+    present: Sequence[Array]
+    labels: Sequence[Array]
+    soon: Array = None  # (steps, batch, objects): 1, 0 or -1, as `Logits.soon` would have it.
+    later: Array = None  # (steps, batch, 1, horizons): the human's labels, or -1.
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Recipe(Schedule):
     """The defaults are the paper's."""
 
-    updates: int
-    batch: int = 10
-    learning_rate: float = 0.001
-    adagrad: bool = True  # False: AdamW, warmed up and then annealed.
-    weight_decay: float = 0.0
     dropout: float = 0.1
     input_dropout: float = 0.0
     smoothing: float = 0.0
@@ -49,66 +50,42 @@ class Recipe:
     teach_hidden: bool = False  # A hidden label is still a target, though it is no input.
     gumbel: bool = True
     unlabelled_weight: float = 1.0
+    alpha: float = 1.0  # Eq. 1's, in sizes of the input. The authors' code has 1.
+    noise: float = 0.0  # The standard deviation of each step's, and of each sequence's, on x.
 
 
-@contextmanager
-def seeded(seed: int) -> Iterator[np.random.Generator]:
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
-        yield np.random.default_rng(seed)
-
-
-def descend(
-    parameters: Sequence[torch.Tensor],
-    recipe: Recipe,
-    losses: Callable[[], torch.Tensor],
-    title: str = _TITLE,
-) -> None:
-    rate = recipe.learning_rate
-    optimiser = (
-        torch.optim.Adagrad(parameters, rate, foreach=True)
-        if recipe.adagrad
-        else torch.optim.AdamW(
-            parameters, rate, (0.9, 0.98), weight_decay=recipe.weight_decay, foreach=True
-        )
-    )
-    for update in progress(range(recipe.updates), title):
-        if not recipe.adagrad:
-            done = (update + 0.5) / recipe.updates
-            optimiser.param_groups[0]["lr"] = rate * min(done / 0.1, (1 - done) / 0.9)
-        optimiser.zero_grad()
-        losses().backward()  # type: ignore[no-untyped-call]
-        torch.nn.utils.clip_grad_norm_(parameters, 5.0, foreach=True)
-        optimiser.step()
-
-
-def fit_network(
+def fit_networks(
     architecture: Architecture,
     recipe: Recipe,
     draw: Callable[[int, np.random.Generator], Batch],
+    start: int | Mapping[str, Floats],
     seed: int,
     device: str = "cpu",
-    title: str = _TITLE,
-    start: Mapping[str, Floats] | None = None,
+    title: str = "Training the interaction model",
+    *,
+    replay: bool = False,
 ) -> dict[str, Floats]:
-    """`draw(size, random)` gives a fresh batch. Without `start`, the weights start at random."""
+    """Train a stack from the weights `start`, or so many new members. See `descend`.
+
+    `draw(size, random)` gives a fresh batch, with `size` sequences for each member.
+    """
     with seeded(seed) as random:
-        weights = _initial_weights(architecture, device)
-        for name, weight in (start or {}).items():
-            weights[name].data.copy_(torch.tensor(weight))
-        network = Svrnn(architecture, weights, TorchOps(device, recipe.dropout))
-        noise = TorchOps(device, recipe.input_dropout)
-        descend(
-            list(weights.values()),
-            recipe,
-            lambda: _loss(network, draw(recipe.batch, random), recipe, random, noise),
-            title,
-        )
-    return {name: network.ops.numpy(weight) for name, weight in weights.items()}
+        if isinstance(start, int):
+            start = initial_weights(architecture.layers(), start)
+        ops, inputs = StackOps(device, recipe.dropout), TorchOps(device, recipe.input_dropout)
+
+        def losses(weights: dict[str, Tensor]) -> Tensor:
+            network = Svrnn(architecture, weights, ops)
+            return _loss(network, draw(recipe.batch, random), recipe, inputs)
+
+        return descend(start, recipe, losses, device, title, replay=replay)
 
 
-def frozen_network(architecture: Architecture, weights: dict[str, Floats]) -> Svrnn:
-    return Svrnn(architecture, {n: torch.tensor(w) for n, w in weights.items()}, TorchOps())
+def frozen_network(
+    architecture: Architecture, weights: Mapping[str, Floats], device: str = "cpu"
+) -> Svrnn:
+    ops = TorchOps(device)
+    return Svrnn(architecture, {name: ops.array(w) for name, w in weights.items()}, ops)
 
 
 @torch.no_grad()
@@ -116,64 +93,91 @@ def predict(
     network: Svrnn, batch: Batch, *, sample: bool = False, past_labels: bool = False
 ) -> tuple[Logits, list[Trace]]:
     """Return logits of shape (steps, batch, entities, classes). Unasked, no label is read."""
-    shown = np.full(batch.present[0].shape, past_labels)
-    traces = infer(network, _steps(batch, shown, "cpu"), sample=sample, gumbel=sample)
+    shown = torch.full(batch.present[0].shape, past_labels, device=network.ops.device)
+    traces = infer(network, _steps(batch, shown), sample=sample, gumbel=sample)
     (human, objects), (of_human, of_objects) = network.entities, (t.contexts[1:] for t in traces)
     logits = (
         *(traces[0].detected, human.prior_y(of_human)),
         *(traces[1].detected, objects.prior_y(of_objects), objects.soon(of_objects)),
     )
-    return Logits(*(part.numpy() for part in logits)), traces
+    return Logits(*map(network.ops.numpy, logits)), traces
 
 
-def _initial_weights(architecture: Architecture, device: str) -> dict[str, torch.Tensor]:
-    weights = {}
-    for name, (inputs, outputs) in architecture.layers().items():
-        bound = 1 / math.sqrt(max(inputs, 1))
-        weights[f"{name}.weight"] = torch.empty(inputs, outputs).uniform_(-bound, bound)
-        weights[f"{name}.bias"] = torch.zeros(1, outputs)
-    return {name: weight.to(device).requires_grad_() for name, weight in weights.items()}
+@torch.no_grad()
+def favoured(network: Svrnn, batch: Batch) -> list[Floats]:
+    """Return the logits of the q(y | x, h) that has the least L^U: p(y | h) p(x | y, h)."""
+    _, traces = predict(network, batch)
+    pair = _steps(batch, torch.zeros_like(traces[0].y[..., 0], dtype=torch.bool))
+    evidence = network.read([steps.x for steps in pair], pair[1].present[..., None])
+    logits = []
+    for index, (entity, trace) in enumerate(zip(network.entities, traces, strict=True)):
+        contexts, costs = trace.contexts[:-1], []
+        for label in torch.eye(trace.y.shape[-1], device=network.ops.device):
+            y = label.expand_as(trace.y)
+            q = entity.posterior_z(evidence[index], y, contexts)
+            supposed = trace._replace(y=y, posterior_z=q, z=q.mean)
+            costs.append(terms(network, index, pair[index], supposed).features)
+        logits.append(network.ops.numpy(entity.prior_y(contexts) - torch.stack(costs, dim=-1)))
+    return logits
 
 
-def _steps(batch: Batch, shown: Bools, device: str) -> list[Steps]:
+def per_step(losses: Tensor, present: Tensor, members: int) -> Tensor:
+    """Sum each member's mean loss for a step. `losses` is (batch,), and `present` the human's."""
+    steps = present.sum(dim=(0, 2)).view(members, -1).sum(dim=1)
+    return (losses.view(members, -1).sum(dim=1) / steps.clamp(min=1)).sum()
+
+
+def _steps(batch: Batch, shown: Tensor) -> list[Steps]:
     """`shown` is (steps, batch, 1): labels are observed at the same steps for all entities."""
-    return [
-        Steps(
-            *(torch.as_tensor(a, dtype=torch.float32, device=device) for a in (x, present)),
-            *(torch.as_tensor(a, device=device) for a in (labels, shown & (labels[:-1] >= 0))),
-        )
-        for x, present, labels in zip(batch.x, batch.present, batch.labels, strict=True)
-    ]
+    steps = []
+    for arrays in zip(batch.x, batch.present, batch.labels, strict=True):
+        x, present, labels = (torch.as_tensor(a, device=shown.device) for a in arrays)
+        steps.append(Steps(x.float(), present.float(), labels, shown & (labels[:-1] >= 0)))
+    return steps
 
 
-def _emphasis(labels: torch.Tensor, balance: float) -> torch.Tensor:
+def _emphasis(labels: Tensor, classes: int, members: int, balance: float) -> Tensor:
     """Return a weight for each label, which is larger for rare classes and 1 on average."""
-    counts = torch.bincount(labels.ravel() + 1, minlength=2).float()
-    weights = (counts + 2) ** -balance
-    return (weights * (counts[1:].sum() + 1) / (weights[1:] @ counts[1:] + 1))[labels + 1]
+    kinds = labels.reshape(len(labels), members, -1, 1) == torch.arange(
+        classes, device=labels.device
+    )
+    counts = kinds.sum(dim=(0, 2), keepdim=True)  # (1, members, 1, classes)
+    weights = (counts + 2) ** -float(balance)
+    weights *= (counts.sum(-1, keepdim=True) + 1) / ((weights * counts).sum(-1, keepdim=True) + 1)
+    return (kinds * weights).sum(dim=-1).view(labels.shape)
 
 
-def _loss(
-    network: Svrnn, batch: Batch, recipe: Recipe, random: np.random.Generator, noise: TorchOps
-) -> torch.Tensor:
-    device = noise.device
-    shown = random.random(batch.labels[0].shape) >= recipe.hidden_share
-    shown &= random.random((shown.shape[1], 1)) >= recipe.blind_share
-    clean = _steps(batch, shown[:-1], device)
-    noisy = [steps._replace(x=noise.dropout(steps.x)) for steps in clean]
+def _disturbed(x: Tensor, noise: float) -> Tensor:
+    """The part that lasts through a sequence stands for another person, or another camera."""
+    return x + noise * (torch.randn_like(x) + torch.randn_like(x[:1])) if noise else x
+
+
+def _loss(network: Svrnn, batch: Batch, recipe: Recipe, inputs: TorchOps) -> Tensor:
+    device, members = inputs.device, len(network.weights["human.q_y.bias"])
+    shown = torch.rand(batch.labels[0].shape, device=device) >= recipe.hidden_share
+    shown &= torch.rand(shown.shape[1:], device=device) >= recipe.blind_share
+    clean = _steps(batch, shown[:-1])
+    noisy = [s._replace(x=inputs.dropout(_disturbed(s.x, recipe.noise))) for s in clean]
     traces = infer(network, noisy, sample=True, gumbel=recipe.gumbel)
-    alphas = network.architecture.features  # As in the authors' code: the size of the input.
-    total = torch.zeros((), device=device)
+    alphas = [recipe.alpha * size for size in network.architecture.features]
+    total = torch.zeros(shown.shape[1], device=device)
     for index, (steps, trace) in enumerate(zip(clean, traces, strict=True)):
-        taught = (steps.labels >= 0) & torch.as_tensor(shown | recipe.teach_hidden, device=device)
+        taught = (steps.labels >= 0) & (shown | recipe.teach_hidden)
         parts = terms(network, index, steps, trace, recipe.smoothing)
+        classes = network.architecture.classes[index]
+        alpha = alphas[index] * _emphasis(steps.labels, classes, members, recipe.balance)
         # Section II-C: the bound is summed over the entities.
-        alpha = alphas[index] * _emphasis(steps.labels, recipe.balance)
         total = total + loss(parts, taught.float(), alpha, recipe.unlabelled_weight)
+    human, objects = network.entities
     if batch.soon is not None:
         soon = torch.as_tensor(batch.soon, dtype=torch.float32, device=device)
-        logits = network.entities[1].soon(traces[1].contexts[1:])[..., 0]
+        logits = objects.soon(traces[1].contexts[1:])[..., 0]
         total = total + alphas[1] * functional.binary_cross_entropy_with_logits(
-            logits, soon.clamp(min=0), (soon >= 0).float(), reduction="sum"
-        )
-    return total / (alphas[0] * clean[0].present.sum().clamp(min=1))
+            logits, soon.clamp(min=0), (soon >= 0).float(), reduction="none"
+        ).sum(dim=(0, 2))
+    if network.architecture.horizons:
+        later = torch.as_tensor(batch.later, device=device)
+        logits = human.later(traces[0].contexts[1:]).view(*later.shape, -1)
+        missed = surprise(logits.log_softmax(-1), later, 0).mean(dim=-1)
+        total = total + _LATER_WEIGHT * alphas[0] * missed.sum(dim=(0, 2))
+    return per_step(total / alphas[0], clean[0].present, members)
