@@ -25,17 +25,15 @@ CLASSES = (*SUB_ACTIVITIES, END), (*AFFORDANCES, END)
 COUNTS = len(CLASSES[0]), len(CLASSES[1])
 _BINS = 10  # Each of Koppula's measurements comes as ten cumulative bits.
 
-# Koppula's bits as they are, or standardised; each measurement's rank; or the ranks with
-# the next segment's temporal features, which no robot has.
-type Inputs = Literal["bits", "standardised", "ranks", "peeking"]
+# Koppula's bits, each measurement's rank, or the ranks with the next segment's temporal features,
+# which no robot has. All are standardised.
+type Inputs = Literal["bits", "ranks", "peeking"]
 
 
 def inputs(
     kind: Inputs, videos: Sequence[Segmented], train: Sequence[Segmented]
 ) -> list[Segmented]:
     """Return the videos as a method reads them, scaled by the training videos alone."""
-    if kind == "bits":
-        return list(videos)
     if change := {"ranks": _ranked, "peeking": _peeking}.get(kind):
         videos, train = [change(v) for v in videos], [change(v) for v in train]
     human = Scaler.fit(np.concatenate([v.human for v in train]), 0.5)

@@ -18,12 +18,12 @@ QUOTED = {
 }
 
 # The paper's recipe, with the sizes of its authors' code. The paper states no length of training.
-FULL = Method(Architecture((), (), 250, 200, 100), Recipe(updates=5000), "standardised")
+FULL = Method(Architecture((), (), 250, 200, 100), Recipe(updates=5000), "bits")
 # Adagrad's reach grows with its rate, but only with the root of the updates.
 SHORT = Method(
     Architecture((), (), 96, 48, 8),
     Recipe(updates=400, learning_rate=0.015),
-    "standardised",
+    "bits",
     longest=12,
 )
 # One small network, for the runs with fewer labels. Its alpha is the authors'.
@@ -69,7 +69,6 @@ def choices() -> dict[str, Method]:
     ranks = changed(SHORT, inputs="ranks")
     return {
         "ranks": ranks,
-        "ranks, four times the updates": changed(ranks, updates=4 * ranks.recipe.updates),
+        "ranks, three times the updates": changed(ranks, updates=3 * ranks.recipe.updates),
         "ranks, with the next segment's temporal features": changed(ranks, inputs="peeking"),
-        "bits, not standardised": changed(SHORT, inputs="bits"),
     }
