@@ -14,6 +14,8 @@ from anticipation_ros.cli.main import main
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.experiments.cad120 import generation, methods
 from anticipation_ros.experiments.cad120 import segments as protocol
+from anticipation_ros.experiments.cad120.batches import inputs
+from anticipation_ros.experiments.cad120.training import fit_svrnns
 from anticipation_ros.io.cad120 import read_recordings
 from anticipation_ros.io.cad120_segments import AFFORDANCES, SUB_ACTIVITIES, read_segmented
 from anticipation_ros.models.interaction.training import fit as interaction
@@ -177,6 +179,35 @@ def test_predictions_give_the_printed_scores_and_folds_are_kept(folder, hurried,
     assert written == {file: file.stat().st_mtime_ns for file in (tmp_path / "folds").iterdir()}
 
 
+def test_several_seeds_give_their_mean_and_spread(folder, hurried, tmp_path, capsys):
+    def rows(*words):
+        command = ["reproduce", "cad120", str(folder), "--out", str(tmp_path), "--json", *words]
+        assert main([*command, "--only", "default"]) == 0
+        return json.loads(capsys.readouterr().out.splitlines()[0])["rows"]
+
+    each = [rows("--seed", seed)["default"] for seed in "01"]
+    both = rows("--seeds", "2")
+    assert each[0] != each[1]
+    assert both["default"] == pytest.approx(np.mean(each, axis=0))
+    assert both["default, spread"] == pytest.approx(np.std(each, axis=0, ddof=1))
+
+
+def test_a_fold_learns_nothing_from_those_that_are_trained_beside_it(folder, hurried):
+    videos = read_segmented(folder)
+    others = [v._replace(human=-v.human, sub_activities=0 * v.sub_activities) for v in videos]
+    first, second = (fit_svrnns(methods.BRIEF, [videos, some], 0) for some in (videos, others))
+    for fold, same in enumerate((True, False)):
+        ours, theirs = first[fold][0].weights, second[fold][0].weights
+        assert all(ours[name].equal(theirs[name]) for name in ours) == same
+
+
+def test_only_the_peeking_inputs_hold_the_next_segment(folder):
+    videos = read_segmented(folder)
+    ranks, peeking = (inputs(kind, videos, videos)[0].human for kind in ("ranks", "peeking"))
+    assert peeking[:-1, 63:79] == pytest.approx(ranks[1:, 63:79])
+    assert np.array_equal(peeking[:, :63], ranks[:, :63])
+
+
 def test_no_test_label_reaches_a_prediction(folder, hurried, tmp_path):
     fold = protocol.subject_folds(read_segmented(folder))[0]
     wrong = [
@@ -184,7 +215,7 @@ def test_no_test_label_reaches_a_prediction(folder, hurried, tmp_path):
         for v in fold.test
     ]
     ours, theirs = (
-        protocol.Protocol([f], [0], "cpu", tmp_path)
+        protocol.Protocol([f], [0], tmp_path)
         .svrnn("m", methods.SHORT, generating=True)[0][0]
         .arrays
         for f in (fold, fold._replace(test=wrong))

@@ -10,7 +10,6 @@ from anticipation_ros.cli.options import add_shared, count
 from anticipation_ros.cli.reproductions import print_table
 from anticipation_ros.io.atomic import staged
 from anticipation_ros.io.cad120 import read_subjects
-from anticipation_ros.models.common.devices import resolve_device
 
 _PARTS = ("table", "default", "labels", "tracks", "choices", "shipped")
 _HEADER = "method,features,subject,video,step,entity,task,truth,predicted"
@@ -45,20 +44,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="give the mean and the standard deviation of N seeds, counting up from --seed",
     )
-    add_shared(parser, "--seed", "--device", "--json")
+    add_shared(parser, "--seed", "--json")
 
 
 def run(arguments: argparse.Namespace) -> int:
     read_subjects(arguments.data)  # A wrong folder is refused before anything is made.
     from anticipation_ros.experiments.cad120.tables import Reproduction
 
-    device = resolve_device(arguments.device, gains_from_gpu=False)
     seeds = range(arguments.seed, arguments.seed + arguments.seeds)
     out: Path = arguments.out
     out.mkdir(parents=True, exist_ok=True)
-    job = Reproduction(
-        arguments.data, out / "folds", out / "figure3.png", seeds, arguments.full, device
-    )
+    job = Reproduction(arguments.data, out / "folds", out / "figure3.png", seeds, arguments.full)
     for part in (part for part in _PARTS if part in arguments.only):
         for table in getattr(job, part)():
             print_table(table, as_json=arguments.json)

@@ -89,31 +89,27 @@ def with_fewer_labels(videos: Sequence[Segmented], share: float, seed: int) -> l
 
 
 class Shelf:
-    """Keeps training sets on a device, and draws there for a stack with `members` for each set."""
+    """Keeps training sets, and draws batches for a stack that has `members` for each set."""
 
     def __init__(
-        self, sets: Sequence[Sequence[Segmented]], members: int, longest: int | None, device: str
+        self, sets: Sequence[Sequence[Segmented]], members: int, longest: int | None
     ) -> None:
         whole = to_batch([video for videos in sets for video in videos])
-        self._fields = [[torch.as_tensor(a, device=device) for a in pair] for pair in whole[:3]]
-        self._lengths = self._fields[1][0].sum(dim=0)[:, 0]  # (videos,)
+        self._fields = [[torch.as_tensor(array) for array in pair] for pair in whole[:3]]
+        self._lengths, self._objects = self._fields[1][0].sum(0)[:, 0], self._fields[1][1][0].sum(1)
         self._steps = min(len(whole.x[0]), longest or len(whole.x[0]))
         owners = np.repeat(np.arange(len(sets)), [len(videos) for videos in sets])
         owned = np.arange(len(sets)).repeat(members)[:, None] == owners  # (stack, videos)
-        self._owned, self._fewest = torch.as_tensor(owned, device=device), min(map(len, sets))
+        self._owned, self._fewest = torch.as_tensor(owned), min(map(len, sets))
 
     def draw(self, count: int, _: object = None) -> Batch:
         """Of a video that is too long, the start or the end is taken."""
-        device = self._owned.device
-        lots = torch.rand(self._owned.shape, device=device) + self._owned
+        lots = torch.rand(self._owned.shape) + self._owned
         videos = lots.topk(min(count, self._fewest)).indices.ravel()
         spare = (self._lengths[videos] - self._steps).clamp(min=0)
-        starts = spare * (torch.rand(len(videos), device=device) < 0.5)
-        steps, slots = self._steps, None
-        if device.type == "cpu":  # Padding costs time there. A GPU needs unchanging shapes.
-            steps = min(steps, int(self._lengths[videos].max()))
-            slots = int(self._fields[1][1][0, videos].sum(dim=-1).max())
-        rows = torch.arange(steps + 1, device=device)[:, None] + starts
+        starts = spare * (torch.rand(len(videos)) < 0.5)
+        steps = min(self._steps, int(self._lengths[videos].max()))
+        rows, slots = torch.arange(steps + 1)[:, None] + starts, int(self._objects[videos].max())
         x, present, labels = (
             [part[:, :, :slots][some, videos] for part in pair]
             for pair, some in zip(self._fields, (rows[:-1], rows[:-1], rows), strict=True)

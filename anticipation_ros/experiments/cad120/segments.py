@@ -5,8 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial, update_wrapper
-from itertools import batched
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -108,7 +107,6 @@ class Protocol:
 
     folds: Sequence[Fold]
     seeds: Sequence[int]
-    device: str
     cache: Path
 
     def svrnn(self, name: str, method: Method, *, generating: bool = False) -> list[list[Guesses]]:
@@ -163,44 +161,35 @@ class Protocol:
         self,
         name: str,
         method: Method,
-        fit: Callable[[Method, Sequence[Sequence[Segmented]], int, str], Sequence[T]],
+        fit: Callable[[Method, Sequence[Sequence[Segmented]], int], Sequence[T]],
         guess: Callable[[_Trial, T], Arrays],
         how: object = None,
         share: float = 1.0,
     ) -> list[list[Guesses]]:
-        """A GPU trains all as one stack. A CPU takes a seed at a time, so that it can resume."""
-        cases = [(seed, index) for seed in self.seeds for index in range(len(self.folds))]
-        stacks = list(batched(cases, len(self.folds if self.device == "cpu" else cases)))
+        """A seed's folds are trained as one stack."""
 
-        @cache
-        def prepared(index: int) -> tuple[list[Segmented], Batch]:
-            _, train, test = self.folds[index]
-            both = inputs(method.inputs, [*train, *test], train)
-            return both[: len(train)], to_batch(both[len(train) :])
-
-        def compute(stack: Sequence[tuple[int, int]]) -> Arrays:
-            trials = [
-                _Trial(with_fewer_labels(prepared(i)[0], share, seed), prepared(i)[1], seed)
-                for seed, i in stack
-            ]
-            fitted = fit(method, [trial.train for trial in trials], stack[0][0], self.device)
+        def compute(seed: int) -> Arrays:
+            trials = []
+            for _, train, test in self.folds:
+                both = inputs(method.inputs, [*train, *test], train)
+                taught = with_fewer_labels(both[: len(train)], share, seed)
+                trials.append(_Trial(taught, to_batch(both[len(train) :]), seed))
+            fitted = fit(method, [trial.train for trial in trials], seed)
             return {
-                f"{seed}.{index}/{key}": array
-                for (seed, index), trial, each in zip(stack, trials, fitted, strict=True)
+                f"{index}/{key}": array
+                for index, (trial, each) in enumerate(zip(trials, fitted, strict=True))
                 for key, array in guess(trial, each).items()
             }
 
-        key, found = (_digest(self.folds), method, how, share, self.device), dict[str, Arrays]()
-        for stack in progress(stacks, name):
-            # The cache finds the code by the module of its function, which a partial lacks.
-            work = update_wrapper(partial(compute, stack), compute)
-            for path, array in cached(self.cache, name, (key, stack), work).items():
-                case, _, field = path.partition("/")
-                found.setdefault(case, {})[field] = array
-        return [
-            [Guesses(fold, found[f"{seed}.{index}"]) for index, fold in enumerate(self.folds)]
-            for seed in self.seeds
-        ]
+        def kept(seed: int) -> list[Guesses]:
+            key = _digest(self.folds), method, how, share, seed
+            guesses = [Guesses(fold, {}) for fold in self.folds]
+            for path, array in cached(self.cache, name, key, lambda: compute(seed)).items():
+                index, _, field = path.partition("/")
+                guesses[int(index)].arrays[field] = array
+            return guesses
+
+        return [kept(seed) for seed in progress(self.seeds, name)]
 
 
 def _favours(train: Sequence[Segmented], tilt: float) -> list[Floats]:
@@ -220,9 +209,9 @@ def _chances(
     past_labels: bool = False,
 ) -> list[list[Floats]]:
     """Return each sampled trajectory's fields, or without `samples` those of the mean one."""
-    count, device = max(samples, 1), network.ops.device
+    count = max(samples, 1)
     copies = (
-        [torch.as_tensor(part, device=device).repeat_interleave(count, dim=1) for part in pair]
+        [torch.as_tensor(part).repeat_interleave(count, dim=1) for part in pair]
         for pair in batch[:3]
     )
     logits, _ = predict(network, Batch(*copies), sample=samples > 0, past_labels=past_labels)

@@ -33,7 +33,6 @@ class Reproduction:
     figure: Path
     seeds: Sequence[int]
     full: bool
-    device: str  # Where the networks on segment features are trained.
     predictions: list[tuple[object, ...]] = field(default_factory=list)
 
     @cached_property
@@ -42,7 +41,7 @@ class Reproduction:
 
     @cached_property
     def _protocol(self) -> segments.Protocol:
-        return segments.Protocol(self._folds, self.seeds, self.device, self.cache)
+        return segments.Protocol(self._folds, self.seeds, self.cache)
 
     def table(self) -> Iterator[Table]:
         paper, protocol = methods.FULL if self.full else methods.SHORT, self._protocol

@@ -43,40 +43,36 @@ class Method(NamedTuple):
     tilt: float = 0.0  # A class is named by its probability over its frequency to this power.
 
 
-def fit_svrnns(
-    method: Method, sets: Sequence[Sequence[Segmented]], seed: int, device: str
-) -> list[list[Svrnn]]:
+def fit_svrnns(method: Method, sets: Sequence[Sequence[Segmented]], seed: int) -> list[list[Svrnn]]:
     """Return the method's members for each training set."""
     features = sets[0][0].human.shape[-1], sets[0][0].objects.shape[-1]
     architecture = replace(method.architecture, features=features, classes=COUNTS)
-    draw, count = Shelf(sets, method.members, method.longest, device).draw, method.members
-    weights = fit_networks(
-        architecture, method.recipe, draw, len(sets) * count, seed, device, replay=device != "cpu"
-    )
+    draw, count = Shelf(sets, method.members, method.longest).draw, method.members
+    weights = fit_networks(architecture, method.recipe, draw, len(sets) * count, seed)
     return [
-        [frozen_network(architecture, member(weights, first + n), device) for n in range(count)]
+        [frozen_network(architecture, member(weights, first + n)) for n in range(count)]
         for first in range(0, len(sets) * count, count)
     ]
 
 
 def fit_self_taught(
-    method: Method, sets: Sequence[Sequence[Segmented]], seed: int, device: str
+    method: Method, sets: Sequence[Sequence[Segmented]], seed: int
 ) -> list[list[Svrnn]]:
     """Return a network for each set, then a new one that also learnt from its detections."""
-    teachers = [networks[0] for networks in fit_svrnns(method, sets, seed, device)]
-    pupils = fit_svrnns(method, list(map(_filled_in, sets, teachers)), seed, device)
+    teachers = [networks[0] for networks in fit_svrnns(method, sets, seed)]
+    pupils = fit_svrnns(method, list(map(_filled_in, sets, teachers)), seed)
     return [[teacher, pupil[0]] for teacher, pupil in zip(teachers, pupils, strict=True)]
 
 
 def fit_srnns(
-    method: Method, sets: Sequence[Sequence[Segmented]], seed: int, device: str
+    method: Method, sets: Sequence[Sequence[Segmented]], seed: int
 ) -> list[Callable[[Batch], list[Floats]]]:
     """Under the same recipe as an SVRNN, and of a like size. Each result gives a batch's logits."""
     own, temporal, outgoing, incoming, across = OBJECT_BLOCKS
     blocks = HUMAN_BLOCKS, (own, temporal, outgoing + incoming, across)
     network = Srnn(blocks, COUNTS, method.architecture.memory, method.architecture.width)
-    shelf, recipe = Shelf(sets, 1, method.longest, device), method.recipe
-    training, ops = StackOps(device, recipe.dropout), TorchOps(device)
+    shelf, recipe = Shelf(sets, 1, method.longest), method.recipe
+    training, ops = StackOps("cpu", recipe.dropout), TorchOps()
 
     def losses(weights: dict[str, Tensor]) -> Tensor:
         batch = shelf.draw(recipe.batch)
@@ -86,7 +82,7 @@ def fit_srnns(
 
     with seeded(seed):
         start = initial_weights(network.layers(), len(sets))
-        stack = descend(start, recipe, losses, device, "Training S-RNN", replay=device != "cpu")
+        stack = descend(start, recipe, losses, "cpu", "Training S-RNN")
 
     def logits(index: int, batch: Batch) -> list[Floats]:
         weights = {name: ops.array(weight) for name, weight in member(stack, index).items()}

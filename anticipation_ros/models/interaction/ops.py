@@ -13,7 +13,6 @@ _ZERO = np.zeros((), np.float32)
 
 
 class Ops:
-    device = "cpu"
     tanh, exp = np.tanh, np.exp
 
     def array(self, values: NDArray[Any]) -> Array:

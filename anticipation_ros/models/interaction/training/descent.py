@@ -60,10 +60,7 @@ def descend(
     losses: Losses,
     device: str,
     title: str,
-    *,
-    replay: bool = False,
 ) -> dict[str, Floats]:
-    """`replay` is for `losses` that run on a GPU alone, batches included, in unchanging shapes."""
     rows = [stack.reshape(len(stack), -1) for stack in start.values()]
     flat = torch.tensor(np.concatenate(rows, axis=1), device=device, requires_grad=True)
 
@@ -76,7 +73,7 @@ def descend(
         length = slope.square().sum(dim=1, keepdim=True).sqrt()
         return slope * (_LONGEST_GRADIENT / length).clamp(max=1)
 
-    rate, slope = schedule.learning_rate, _recorded(gradient) if replay else gradient
+    rate = schedule.learning_rate
     optimiser = (
         torch.optim.Adagrad([flat], rate)
         if schedule.adagrad
@@ -86,27 +83,6 @@ def descend(
         if not schedule.adagrad:
             done = (update + 0.5) / schedule.updates
             optimiser.param_groups[0]["lr"] = rate * min(done / 0.1, (1 - done) / 0.9)
-        flat.grad = slope()
+        flat.grad = gradient()
         optimiser.step()
     return {name: part.numpy().copy() for name, part in named(flat.detach().cpu()).items()}
-
-
-def _recorded(work: Callable[[], Tensor]) -> Callable[[], Tensor]:
-    """Record the work's thousands of kernels as a CUDA graph, which is launched as one."""
-    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()  # type: ignore[no-untyped-call]
-    matmul = torch.backends.cuda.matmul
-    allowed, matmul.allow_tf32 = matmul.allow_tf32, True
-    try:
-        torch.cuda.synchronize()
-        with torch.cuda.stream(stream):
-            work()  # What the libraries set up on first use cannot be recorded.
-        with torch.cuda.graph(graph, stream=stream):
-            result = work()
-    finally:
-        matmul.allow_tf32 = allowed
-
-    def again() -> Tensor:
-        graph.replay()
-        return result
-
-    return again

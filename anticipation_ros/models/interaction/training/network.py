@@ -62,10 +62,8 @@ def fit_networks(
     seed: int,
     device: str = "cpu",
     title: str = "Training the interaction model",
-    *,
-    replay: bool = False,
 ) -> dict[str, Floats]:
-    """Train a stack from the weights `start`, or so many new members. See `descend`.
+    """Train a stack from the weights `start`, or so many new members.
 
     `draw(size, random)` gives a fresh batch, with `size` sequences for each member.
     """
@@ -78,13 +76,11 @@ def fit_networks(
             network = Svrnn(architecture, weights, ops)
             return _loss(network, draw(recipe.batch, random), recipe, inputs)
 
-        return descend(start, recipe, losses, device, title, replay=replay)
+        return descend(start, recipe, losses, device, title)
 
 
-def frozen_network(
-    architecture: Architecture, weights: Mapping[str, Floats], device: str = "cpu"
-) -> Svrnn:
-    ops = TorchOps(device)
+def frozen_network(architecture: Architecture, weights: Mapping[str, Floats]) -> Svrnn:
+    ops = TorchOps()
     return Svrnn(architecture, {name: ops.array(w) for name, w in weights.items()}, ops)
 
 
@@ -93,7 +89,7 @@ def predict(
     network: Svrnn, batch: Batch, *, sample: bool = False, past_labels: bool = False
 ) -> tuple[Logits, list[Trace]]:
     """Return logits of shape (steps, batch, entities, classes). Unasked, no label is read."""
-    shown = torch.full(batch.present[0].shape, past_labels, device=network.ops.device)
+    shown = torch.full(batch.present[0].shape, past_labels)
     traces = infer(network, _steps(batch, shown), sample=sample, gumbel=sample)
     (human, objects), (of_human, of_objects) = network.entities, (t.contexts[1:] for t in traces)
     logits = (
@@ -112,7 +108,7 @@ def favoured(network: Svrnn, batch: Batch) -> list[Floats]:
     logits = []
     for index, (entity, trace) in enumerate(zip(network.entities, traces, strict=True)):
         contexts, costs = trace.contexts[:-1], []
-        for label in torch.eye(trace.y.shape[-1], device=network.ops.device):
+        for label in torch.eye(trace.y.shape[-1]):
             y = label.expand_as(trace.y)
             q = entity.posterior_z(evidence[index], y, contexts)
             supposed = trace._replace(y=y, posterior_z=q, z=q.mean)
