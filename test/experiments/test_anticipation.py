@@ -12,6 +12,7 @@ from anticipation_ros.core.timeline import Segment, Timeline, labels_at
 from anticipation_ros.core.vocabulary import Vocabulary
 from anticipation_ros.experiments.anticipation.fold import Fold
 from anticipation_ros.experiments.anticipation.protocol import PREDICTED, Cut, Tally, best, cells
+from anticipation_ros.experiments.anticipation.tables import default_tables
 from anticipation_ros.experiments.cache import cached
 
 VOCABULARY = Vocabulary("abc")
@@ -56,6 +57,15 @@ def test_an_interval_shrinks_with_the_number_of_people():
     assert few[2] - few[1] > 3 * (high - low)
 
 
+def test_several_seeds_give_their_mean_and_their_spread():
+    def split(right):  # Of two people, two cuts, four windows and one class.
+        return {"true/default/single": np.tile([right, 10.0], (2, 2, 4, 1, 1))}
+
+    (table,) = default_tables("drinks", [[split(r), split(r + 2)] for r in (2, 3, 4)])
+    row = dict(zip(table.columns, table.rows["default: single"], strict=True))
+    assert [row["Mean"], row["Standard deviation of 3 seeds"]] == pytest.approx([40, 10])
+
+
 def test_a_fold_is_worked_out_again_only_for_other_inputs(tmp_path):
     def fold(inputs, value):
         return cached(tmp_path, "fold", inputs, lambda: {"x": np.array([value])})
@@ -98,7 +108,17 @@ def test_reproduce_prints_every_table_and_draws_the_figure(tmp_path, capsys):
             )
     write("splits/train.split1.bundle", [f"{video.name}.txt" for video in videos[:6]])
     write("splits/test.split1.bundle", [f"{video.name}.txt" for video in videos[6:]])
-    command = ["reproduce", "forecasting", str(data), "--fps", "2", "--jobs", "1"]
+    command = [
+        "reproduce",
+        "forecasting",
+        str(data),
+        "--fps",
+        "2",
+        "--jobs",
+        "1",
+        "--action-units",
+        "32",
+    ]
     command += ["--cache", str(tmp_path / "folds")]
 
     assert main([*command, "--json"]) == 0

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+from functools import partial
+from itertools import batched, product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +16,7 @@ from anticipation_ros.models.common.progress import progress
 
 if TYPE_CHECKING:
     from anticipation_ros.experiments.cache import Arrays
+    from anticipation_ros.experiments.results import Table
 
 _PARTS = ("paper", "default", "planner")
 
@@ -31,7 +34,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         choices=_PARTS,
         default=_PARTS,
-        help="the paper's tables, the default forecaster's, or the scores that a planner meets",
+        help="the paper's tables, the default forecaster's, or the scores that a planner meets "
+        "(for the paper's model too, if both are chosen)",
+    )
+    parser.add_argument(
+        "--seeds",
+        type=count,
+        default=1,
+        metavar="N",
+        help="average the default forecaster's tables over N seeds, from --seed on",
+    )
+    parser.add_argument(
+        "--action-units",
+        type=count,
+        metavar="N",
+        help="the hidden size of the paper's action network, which the paper omits (default: 128)",
     )
     parser.add_argument(
         "--train-on", type=count, metavar="N", help="train on only N recordings of each split"
@@ -50,14 +67,21 @@ def run(arguments: argparse.Namespace) -> int:
 
     from anticipation_ros.experiments.anticipation import tables
 
-    layouts = tables.paper_tables, tables.default_tables, tables.planner_tables
     for path, name, splits in found:
-        jobs = (delayed(_fold)(path, split, split == splits[0], arguments) for split in splits)
+        seeds = range(arguments.seed, arguments.seed + arguments.seeds)
+        wanted = list(product(seeds if "default" in arguments.only else seeds[:1], splits))
+        jobs = (delayed(_fold)(path, *pair, pair == wanted[0], arguments) for pair in wanted)
         running = Parallel(arguments.jobs or -1, return_as="generator")(jobs)
-        folds = list(progress(running, name, len(splits)))
-        for part, layout in zip(_PARTS, layouts, strict=True):
-            for table in layout(name, [f[part] for f in folds]) if part in arguments.only else ():
-                print_table(table, as_json=arguments.json)
+        by_seed = list(batched(progress(running, name, len(wanted)), len(splits)))
+        results: list[Table] = []
+        if "paper" in arguments.only:
+            results += tables.paper_tables(name, [f["paper"] for f in by_seed[0]])
+        if "default" in arguments.only:
+            results += tables.default_tables(name, [[f["default"] for f in s] for s in by_seed])
+        if "planner" in arguments.only:
+            results += tables.planner_tables(name, [f["planner"] for f in by_seed[0]])
+        for table in results:
+            print_table(table, as_json=arguments.json)
         if "paper" in arguments.only and not arguments.json:
             print(f"Figure 3 is in {_figure(path, arguments)}\n")
     return 0
@@ -79,17 +103,21 @@ def _figure(path: Path, arguments: argparse.Namespace) -> Path:
     return Path(arguments.cache, f"{path.resolve().name}-figure3.png")
 
 
-def _fold(path: Path, split: int, draws: bool, arguments: argparse.Namespace) -> dict[str, Arrays]:
+def _fold(
+    path: Path, seed: int, split: int, draws: bool, arguments: argparse.Namespace
+) -> dict[str, Arrays]:
     from anticipation_ros.experiments.anticipation.default import default_scores, with_few
     from anticipation_ros.experiments.anticipation.figure import draw_samples
     from anticipation_ros.experiments.anticipation.fold import Fold
     from anticipation_ros.experiments.anticipation.paper import paper_scores
     from anticipation_ros.experiments.anticipation.planner import planner_scores
 
-    fold = Fold.load(path, split, arguments.fps, arguments.seed, arguments.cache)
+    fold = Fold.load(path, split, arguments.fps, seed, arguments.cache)
+    fold = fold._replace(action_units=arguments.action_units)
     if arguments.train_on:
         fold = with_few(fold, arguments.train_on)
-    if draws and "paper" in arguments.only:
+    parts = arguments.only if seed == arguments.seed else ["default"]
+    if draws and "paper" in parts:
         draw_samples(fold, _figure(path, arguments))
-    scorers = zip(_PARTS, (paper_scores, default_scores, planner_scores), strict=True)
-    return {part: score(fold) for part, score in scorers if part in arguments.only}
+    scorers = paper_scores, default_scores, partial(planner_scores, with_paper="paper" in parts)
+    return {part: score(fold) for part, score in zip(_PARTS, scorers, strict=True) if part in parts}

@@ -48,7 +48,7 @@ def default_scores(fold: Fold) -> Arrays:
 
 def _score(fold: Fold) -> Arrays:
     forecaster, tally, sampling = default_model(fold), Tally(fold.test), Sampling(HORIZON_S)
-    count = len(fold.vocabulary)
+    count, grids_only = len(fold.vocabulary), replace(sampling, timelines=1)
     seconds = sum(np.bincount(r.activities, r.lengths_s, count) for r in fold.runs(fold.train))
 
     def scores(history: History, cut: Cut, seed: int) -> Iterator[tuple[str, Floats]]:
@@ -68,7 +68,7 @@ def _score(fold: Fold) -> Arrays:
         probabilities = cut.probabilities(replace(forecast, probabilities=going))
         yield "brier, given no end", cut.brier(probabilities)
         balanced = probabilities / np.sqrt(np.maximum(seconds, 1))
-        yield "single, balanced", cut.recalls(balanced.argmax(axis=1)[None])[0]
+        yield "single, decoded for the metric", cut.recalls(balanced.argmax(axis=1)[None])[0]
 
     for number, (recording, share, source, cut) in enumerate(fold.cuts()):
         steps = [(segment.activity, segment.duration_s) for segment in cut.observed]
@@ -77,8 +77,7 @@ def _score(fold: Fold) -> Arrays:
         for name, sums in scores(history, cut, seed):
             tally.add(recording, share, f"{source}/default/{name}", sums)
         if forecaster.tasks:
-            told = forecaster.forecast(history.told(recording.task), sampling, seed)
-            tally.add(
-                recording, share, f"{source}/default/brier, told", cut.published(told)["brier"]
-            )
+            told = forecaster.forecast(history.told(recording.task), grids_only, seed)
+            sums = cut.brier(cut.probabilities(told))
+            tally.add(recording, share, f"{source}/default/brier, told", sums)
     return tally.sums

@@ -28,6 +28,7 @@ class Fold(NamedTuple):
     seed: int
     cache: Path
     fitted_features: bool = False
+    action_units: int | None = None  # Of the paper's action network, if not the usual number.
 
     @classmethod
     def load(cls, path: Path, split: int, fps: float | None, seed: int, cache: Path) -> Fold:

@@ -16,6 +16,7 @@ from anticipation_ros.experiments.anticipation.protocol import (
 from anticipation_ros.experiments.cache import Arrays, cached
 from anticipation_ros.models.forecaster.ngrams import NGrams
 from anticipation_ros.models.forecaster.paper import PaperForecaster
+from anticipation_ros.models.forecaster.paper_networks import HIDDEN
 from anticipation_ros.models.forecaster.paper_sampler import Factors, sample
 from anticipation_ros.models.forecaster.runs import Run
 from anticipation_ros.models.forecaster.training.paper import fit_networks
@@ -25,31 +26,43 @@ SAMPLE_COUNTS, RUNS = (5, 10, 25, 50), 5  # Table 5
 
 
 def paper_model(fold: Fold) -> PaperForecaster:
-    runs, vocabulary = fold.runs(fold.train), fold.vocabulary
+    runs, vocabulary, units = fold.runs(fold.train), fold.vocabulary, fold.action_units or HIDDEN
 
     def train() -> Arrays:
-        networks = fit_networks(runs, len(vocabulary), fold.seed, "cpu")
+        networks = fit_networks(runs, len(vocabulary), fold.seed, "cpu", units)
         return PaperForecaster(vocabulary, networks).store().weights
 
     inputs = [(run.activities.tolist(), run.lengths_s.round(3).tolist()) for run in runs], fold.seed
-    weights = cached(fold.cache, f"{fold.name}-networks", inputs, train)
+    weights = cached(fold.cache, f"{fold.name}-networks", (inputs, units), train)
     return PaperForecaster.restore(vocabulary, weights, "cpu")
 
 
-def predict(factors: Factors, cut: Cut, count: int, rng: np.random.Generator | None) -> Ints:
+def predict(
+    factors: Factors,
+    cut: Cut,
+    count: int,
+    rng: np.random.Generator | None,
+    *,
+    truncated: bool = False,
+) -> Ints:
     """Return (count, F) labels. The horizon only tells the sampler when to stop."""
     observed = Run.of(cut.observed, cut.vocabulary)
-    return sample(factors, observed, cut.times_s[-1], count, rng).at(cut.times_s)
+    return sample(factors, observed, cut.times_s[-1], count, rng, truncated=truncated).at(
+        cut.times_s
+    )
 
 
 def paper_scores(fold: Fold) -> Arrays:
     """Return sums for each person, named `input/model/score`."""
-    return cached(fold.cache, f"{fold.name}-paper", fold.key, lambda: _score(fold))
+    return cached(
+        fold.cache, f"{fold.name}-paper", (fold.key, fold.action_units), lambda: _score(fold)
+    )
 
 
 def _score(fold: Fold) -> Arrays:
     count, runs, rng = len(fold.vocabulary), fold.runs(fold.train), np.random.default_rng(fold.seed)
     networks, tally = paper_model(fold), Tally(fold.test)
+    other_rng = np.random.default_rng([fold.seed, 1])
     ngrams = {order: NGrams(runs, count, order) for order in (2, 3, 4)}
     seconds = sum(np.bincount(run.activities, run.lengths_s, count) for run in runs)
 
@@ -66,6 +79,9 @@ def _score(fold: Fold) -> Arrays:
             )
         yield "3-grams/single", cut.recalls(predict(ngrams[3], cut, 1, None))[0]
         yield "networks/single", cut.recalls(predict(networks, cut, 1, None))[0]
+        if source == "true":
+            redrawn = predict(networks, cut, SAMPLES, other_rng, truncated=True)
+            yield "networks/mean, truncated", cut.recalls(redrawn).sum(axis=0)
 
         drawn = predict(networks, cut, RUNS * SAMPLE_COUNTS[-1], rng)
         shares = np.bincount((drawn + count * np.arange(frames)).ravel(), minlength=frames * count)

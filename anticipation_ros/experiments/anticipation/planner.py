@@ -28,13 +28,15 @@ FLICKER_LEAD_S, FLICKER_HZ = 25, 10
 _FLICKER_RECORDINGS, _FLICKER_S = 4, 40.0
 
 
-def planner_scores(fold: Fold) -> Arrays:
+def planner_scores(fold: Fold, *, with_paper: bool) -> Arrays:
     """Return sums for each person, named `model/score`, and the changes named `flicker/...`."""
 
     def score() -> Arrays:
         recordings, ours = distinct(fold.test), default_model(fold)
         fewer = replace(SAMPLING, rollouts=PAPER_ROLLOUTS, timelines=1)
-        models = {"default": (ours, SAMPLING), "networks": (paper_model(fold), fewer)}
+        models = {"default": (ours, SAMPLING)}
+        if with_paper:
+            models["networks"] = paper_model(fold), fewer
         sums = {
             f"{model}/{name}": values
             for model, (forecaster, sampling) in models.items()
@@ -42,7 +44,9 @@ def planner_scores(fold: Fold) -> Arrays:
         }
         return {**sums, **flicker(ours, spaced(recordings, _FLICKER_RECORDINGS), fold.seed)}
 
-    return cached(fold.cache, f"{fold.name}-planner", fold.key, score)
+    return cached(
+        fold.cache, f"{fold.name}-planner", (fold.key, with_paper, fold.action_units), score
+    )
 
 
 def timing(

@@ -30,7 +30,9 @@ _PAPER = {
     1: (
         "true",
         "mean of 25 samples",
-        {f"{n}-grams": f"{n}-grams/mean" for n in (2, 3, 4)} | _MEANS,
+        {f"{n}-grams": f"{n}-grams/mean" for n in (2, 3, 4)}
+        | {"networks, negative lengths drawn again": "networks/mean, truncated"}
+        | _MEANS,
     ),
     2: ("true", "the mode", _MODES),
     3: ("recognised", "mean of 25 samples", _MEANS),
@@ -73,16 +75,22 @@ def paper_tables(data: str, splits: Sequence[Arrays]) -> Iterator[Table]:
     rows = {"networks": [100 * float(np.mean(right / total))]}
     rows.update({f"{row} (quoted)": [v] for row, v in quoted.NEXT_SEGMENT.get(data, {}).items()})
     yield Table(f"Table 8, {data}: the next segment's label", ["Accuracy"], rows)
-    yield from _scored(data, splits, brier=True)
+    yield from _scored(data, [splits], brier=True)
 
 
-def default_tables(data: str, splits: Sequence[Arrays]) -> Iterator[Table]:
-    yield from _scored(data, splits, brier=False)
-    yield from _scored(data, splits, brier=True)
+def default_tables(data: str, seeds: Sequence[Sequence[Arrays]]) -> Iterator[Table]:
+    """It takes the splits of each seed."""
+    yield from _scored(data, seeds, brier=False)
+    yield from _scored(data, seeds, brier=True)
 
 
-def _scored(data: str, splits: Sequence[Arrays], *, brier: bool) -> Iterator[Table]:
-    scale = 1 if brier else 100
+def _scored(data: str, seeds: Sequence[Sequence[Arrays]], *, brier: bool) -> Iterator[Table]:
+    # All seeds score the same frames, so the score of their sums is the mean of their scores.
+    splits = [
+        {name: np.sum([arrays[name] for arrays in split], axis=0) for name in split[0]}
+        for split in zip(*seeds, strict=True)
+    ]
+    scale, several = 1 if brier else 100, len(seeds) > 1
     for source, observed in _INPUTS.items():
         rows: dict[str, Sequence[float]] = {}
         for name in sorted(splits[0]):
@@ -93,15 +101,19 @@ def _scored(data: str, splits: Sequence[Arrays], *, brier: bool) -> Iterator[Tab
                     recentred=not brier,
                 )
                 values = np.append(_cells(splits, name)[0, :-1], means)
+                if several:
+                    by_seed = [_cells(theirs, name)[0, -1] for theirs in seeds]
+                    values = np.append(values, np.std(by_seed, ddof=1))
                 rows[name.partition("/")[2].replace("/", ": ")] = (scale * values).tolist()
         if rows:
             title = f"{data}: {'Brier score' if brier else 'MoC'}, {observed}"
-            yield Table(title, [*_CELLS, *_INTERVAL], rows, 3 if brier else 1)
+            spread = [f"Standard deviation of {len(seeds)} seeds"] * several
+            yield Table(title, [*_CELLS, *_INTERVAL, *spread], rows, 3 if brier else 1)
 
 
 def planner_tables(data: str, splits: Sequence[Arrays]) -> Iterator[Table]:
     rows: dict[str, Sequence[float]] = {}
-    for model in ("default", "networks"):
+    for model in (m for m in ("default", "networks") if f"{m}/starts" in splits[0]):
         # Every person is in one split, so the splits pool.
         tables, starts = (
             [np.concatenate([split[f"{model}/{name}"] for split in splits])]

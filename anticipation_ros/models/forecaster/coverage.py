@@ -75,16 +75,19 @@ def _recalls(candidates: Ints, references: Ints, seen: Floats, size: int) -> Int
     quick as floats, and a candidate's sum over all references still fits in 16 bits.
     """
     times, count = references.shape
-    own = references + size * np.arange(count)
-    worth = seen / np.bincount(own.ravel(), seen.ravel()).astype(np.float32)[own].clip(_LEAST_SEEN)
+    references, columns = references.astype(int), np.arange(count)
+    own = references + size * columns
+    worth = seen / np.bincount(own.ravel(), seen.ravel()).take(own).astype(np.float32).clip(
+        _LEAST_SEEN
+    )
     points = (worth * (_POINTS / worth.sum(axis=0)) + 0.5).astype(np.uint8)
     # One row for each (time, label) that a candidate shows; row 0 takes all others.
     offsets, rows = size * np.arange(times)[:, None], np.zeros(size * times, int)
     rows[shown := candidates + offsets] = 1
     rows *= rows.cumsum()
     earned = np.zeros((rows.max() + 1, count), np.uint8)
-    earned.ravel()[(rows * count)[references + offsets] + np.arange(count)] = points
+    earned.ravel()[(rows * count).take(references + offsets) + columns] = points
     totals = np.zeros((candidates.shape[1], count), np.uint8)
     for by_candidate in rows[shown]:
         totals += earned.take(by_candidate, 0)
-    return totals.astype(np.uint16) // 2 + 1
+    return (totals // 2 + 1).astype(np.uint16)

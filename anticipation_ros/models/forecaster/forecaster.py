@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from anticipation_ros.models.forecaster.course import NetworkCourse
 from anticipation_ros.models.forecaster.digest import Digest
 from anticipation_ros.models.forecaster.evidence import Evidence, Sketch
 from anticipation_ros.models.forecaster.hands import Hands, Prospects
-from anticipation_ros.models.forecaster.mistakes import Corrector, Precedents
+from anticipation_ros.models.forecaster.mistakes import Corrector, Precedents, clues
 from anticipation_ros.models.forecaster.network import Weights
 from anticipation_ros.models.forecaster.past import Presents
 from anticipation_ros.models.forecaster.process import Futures, Process
@@ -106,7 +106,7 @@ class DefaultForecaster:
         """Bring drawn rollouts up to date, and return `Process.follow`'s times with them."""
         evidence, stated = Evidence.of(history), frozenset(history.stated_done)
         told = history.shares_of(self.tasks)
-        levels = told and tuple(round(_TASK_LEVELS * share**0.5) for share in told)
+        levels = _levels_of(told)
         drawn = self._drawn(evidence.sketches, evidence.slack_s, stated, levels, sampling, seed)
         futures, weights = drawn.futures, drawn.futures.rollouts.weights
         if len(evidence.sketches) > 1:
@@ -145,6 +145,7 @@ class DefaultForecaster:
         else:
             weights = np.array([sketch.weight for sketch in sketches])
             weights /= weights.sum()
+            levels = levels or self._guess_task(runs, certain)
             shares = self._shares(runs, certain, _shares_of(levels))
             planned = _masses(shares, weights).ravel()
             places = (np.arange(sampling.rollouts) + 0.5) * (planned.sum() / sampling.rollouts)
@@ -159,6 +160,14 @@ class DefaultForecaster:
         futures = self._process.roll(presents, stated_done, sampling.horizon_s, slack_s, seed)
         digest = Digest(futures.rollouts, vocabulary, sampling)
         return _Drawn(futures, digest, shares, reading, account, planned[groups], task_shares)
+
+    def _guess_task(self, runs: Sequence[Run], certain: Sequence[Bools]) -> tuple[int, ...]:
+        """Read the task from a lone guess, if training showed how its recogniser errs."""
+        if len(runs) > 1 or certain[0].any() or "task_of_guess" not in self.weights:
+            return ()
+        logits = clues(runs[0], len(self.vocabulary)) @ self.weights["task_of_guess"]
+        masses = np.exp(logits - logits.max())
+        return _levels_of(masses / masses.sum())
 
     def _shares(self, runs: Sequence[Run], certain: Sequence[Bools], told: Floats | None) -> Floats:
         if all(facts.all() for facts in certain):
@@ -200,6 +209,10 @@ class DefaultForecaster:
 
 def _is_known(told: Floats | None) -> bool:
     return told is not None and bool(told.max() >= _TOLD)
+
+
+def _levels_of(shares: Iterable[float]) -> tuple[int, ...]:
+    return tuple(round(_TASK_LEVELS * share**0.5) for share in shares)
 
 
 def _shares_of(levels: tuple[int, ...]) -> Floats | None:

@@ -1,6 +1,7 @@
 """What may really have happened, given what a recogniser said.
 
 `confusion`, of (A, A), is the chance that a recogniser names each column while each row goes on.
+`task_of_guess`, of (A + 1, T), gives the tasks' logits from the `clues` in what it named.
 """
 
 from __future__ import annotations
@@ -25,6 +26,15 @@ _TEMPOS = np.array([0.7, 0.85, 1.0, 1.18, 1.4])
 def moments(run: Run, until_s: float) -> Ints:
     """Return the activity at evenly spaced moments before a time."""
     return run.activities[np.searchsorted(run.lengths_s.cumsum()[:-1], _MOMENTS * until_s)]
+
+
+def clues(guess: Run, count: int) -> Floats:
+    """Return (A + 1,): the root of each activity's share of the time, then 1.
+
+    The time itself is left out: recognisers' guesses are often cut at a fixed share of a run.
+    """
+    seconds = np.bincount(guess.activities, guess.lengths_s, count)
+    return np.append(np.sqrt(seconds / max(seconds.sum(), LEAST_S)), 1)
 
 
 def bigrams(activities: Ints, sizes: Ints, run_weights: Floats, count: int) -> Floats:
@@ -141,9 +151,16 @@ class Precedents:
         uniform = numbers(seed, MAX_SEGMENTS, len(trust))[0]
         # In order of the activity under way, so that a small change of weights moves few draws far.
         order = activities[:, -1].astype(np.int16).argsort(kind="stable")
-        chosen, priors = np.zeros(len(trust), int), _run_weights(self._weights, told)[run[order]]
+        chosen, tasks = np.zeros(len(trust), int), self._weights["run_tasks"][run[order]]
         for level in np.unique(trust):
-            masses = (priors * np.exp(level * (scores[order] - scores.max()))).cumsum()
+            masses = np.exp(level * (scores[order] - scores.max()))
+            if told is not None:
+                # The account has had its say on the task. It now only ranks each task's runs.
+                each = np.bincount(tasks, masses)[tasks] / np.bincount(tasks)[tasks]
+                masses *= (told + 1e-6)[tasks] / (
+                    each * np.bincount(self._weights["run_tasks"])[tasks]
+                )
+            masses = masses.cumsum()
             chosen[trust == level] = order[
                 np.searchsorted(masses, uniform[trust == level] * masses[-1])
             ]

@@ -7,6 +7,7 @@ N is the number of pasts, A of activities, T of tasks and H of hidden units.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from anticipation_ros.models.forecaster.past import BEFORE, LAST, PAUSED, SCALAR
 Array = Any  # A NumPy array or a torch tensor.
 Weights = Mapping[str, Array]
 
-NEXT_UNITS, LENGTH_UNITS = 64, 16  # A stored model may have other numbers.
+NEXT_UNITS, LENGTH_UNITS = 32, 16  # A stored model may have other numbers.
 
 
 def shapes(activities: int, tasks: int) -> dict[str, tuple[int, ...]]:
@@ -35,6 +36,7 @@ def shapes(activities: int, tasks: int) -> dict[str, tuple[int, ...]]:
         "length_of": (activities, LENGTH_UNITS),
         "length": (LENGTH_UNITS, outputs),
         "length_scalars": (SCALARS, outputs),
+        "length_again": (2, outputs),
         "length_bias": (activities, outputs),
         "length_shared": (outputs,),
     } | (
@@ -92,7 +94,8 @@ def next_logits(
     units, count = len(weights["next"]), len(weights["again"]) // 2
     logits = do.rectify(code[:, :units]) @ weights["next"]
     logits += do.rows(weights["next_after"], labels[:, LAST])
-    if (paused := features[:, PAUSED]).any():
+    paused = features[:, PAUSED]
+    if paused[paused.argmax()]:  # Several times as quick as `any`.
         logits += paused[:, None] * weights["next_paused"]
     again = features[:, :-SCALARS] * weights["again"]  # What is done bears on doing it again.
     logits[:, :count] += again[:, :count] + again[:, count:]
@@ -114,4 +117,14 @@ def length_outputs(
     outputs = hidden @ weights["length"]
     outputs += features[:, -SCALARS:] @ weights["length_scalars"]
     outputs += do.rows(weights["length_bias"], activity)
-    return outputs.T
+    # A step that is taken up again lasts differently, by how much of it is done.
+    rows, width = features.shape
+    firsts = np.arange(0, rows * width, width) + _own_columns(len(weights["length_of"]))
+    cells = firsts + np.asarray(activity)
+    return weights["length_again"].T @ features.reshape(-1)[cells] + outputs.T
+
+
+@lru_cache(maxsize=8)
+def _own_columns(count: int) -> Array:
+    """Return (2, 1): where the two features of the first activity are."""
+    return np.array([[0], [count]])

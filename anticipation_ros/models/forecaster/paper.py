@@ -26,10 +26,10 @@ _MEMORY = 64  # Segments that the GRUs read, so that a forecast costs the same l
 
 
 class State(NamedTuple):
-    action_code: Tensor  # (N, HIDDEN)
-    length_code: Tensor  # (N, HIDDEN)
-    action_memory: Tensor  # (2, N, HIDDEN)
-    length_memory: Tensor  # (2, N, HIDDEN)
+    action_code: Tensor  # (N, units)
+    length_code: Tensor  # (N, units)
+    action_memory: Tensor  # (2, N, units)
+    length_memory: Tensor  # (2, N, units)
 
 
 class PaperForecaster:
@@ -44,7 +44,7 @@ class PaperForecaster:
     def restore(
         cls, vocabulary: Vocabulary, weights: Mapping[str, NDArray[Any]], device: str
     ) -> PaperForecaster:
-        networks = Networks(len(vocabulary))
+        networks = Networks(len(vocabulary), action_units=weights["action.scores.weight"].shape[1])
         networks.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
         return cls(vocabulary, networks.to(device))
 

@@ -12,34 +12,34 @@ HIDDEN = 128  # The paper gives no sizes.
 _DROPOUT = 0.5  # Section 3.3: after each layer.
 
 
-def _layer(inputs: int) -> nn.Module:
-    return nn.Sequential(nn.Linear(inputs, HIDDEN), nn.ReLU(), nn.Dropout(_DROPOUT))
+def _layer(inputs: int, units: int = HIDDEN) -> nn.Module:
+    return nn.Sequential(nn.Linear(inputs, units), nn.ReLU(), nn.Dropout(_DROPOUT))
 
 
 class Encoder(nn.Module):
     """Figure 2: a fully connected layer, two GRUs and another fully connected layer."""
 
-    def __init__(self, activities: int) -> None:
+    def __init__(self, activities: int, units: int = HIDDEN) -> None:
         super().__init__()
         self.labels = activities + 1  # A start token gives Eq. 9 an input for the first segment.
-        self.first = _layer(self.labels + 1)
-        self.recurrent = nn.GRU(HIDDEN, HIDDEN, 2, batch_first=True, dropout=_DROPOUT)
-        self.last = nn.Sequential(nn.Dropout(_DROPOUT), _layer(HIDDEN))
+        self.first = _layer(self.labels + 1, units)
+        self.recurrent = nn.GRU(units, units, 2, batch_first=True, dropout=_DROPOUT)
+        self.last = nn.Sequential(nn.Dropout(_DROPOUT), _layer(units, units))
 
     def forward(
         self, labels: Tensor, lengths: Tensor, state: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
-        """Read (N, T) labels and standardised lengths; return (N, T, HIDDEN) and (2, N, HIDDEN)."""
+        """Read (N, T) labels and standardised lengths; return (N, T, units) and (2, N, units)."""
         segments = torch.cat([one_hot(labels, self.labels), lengths[..., None]], dim=-1)
         outputs, state = self.recurrent(self.first(segments), state)
         return self.last(outputs), state
 
 
 class ActionNetwork(nn.Module):
-    def __init__(self, activities: int) -> None:
+    def __init__(self, activities: int, units: int) -> None:
         super().__init__()
-        self.encoder = Encoder(activities)
-        self.scores = nn.Linear(HIDDEN, activities)
+        self.encoder = Encoder(activities, units)
+        self.scores = nn.Linear(units, activities)
 
     def forward(self, code: Tensor) -> Tensor:
         """Return (..., A) log-probabilities of the next activity."""
@@ -77,9 +77,18 @@ class Networks(nn.Module):
     mean_s: Tensor
     deviation_s: Tensor
 
-    def __init__(self, activities: int, mean_s: float = 0.0, deviation_s: float = 1.0) -> None:
+    def __init__(
+        self,
+        activities: int,
+        mean_s: float = 0.0,
+        deviation_s: float = 1.0,
+        action_units: int = HIDDEN,
+    ) -> None:
         super().__init__()
-        self.action, self.length = ActionNetwork(activities), LengthNetwork(activities)
+        self.action, self.length = (
+            ActionNetwork(activities, action_units),
+            LengthNetwork(activities),
+        )
         self.register_buffer("mean_s", torch.tensor([mean_s]))
         self.register_buffer("deviation_s", torch.tensor([deviation_s]))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Protocol
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from anticipation_ros.core.arrays import Bools, Floats, Ints
 from anticipation_ros.models.forecaster.draws import MAX_SEGMENTS, pick
@@ -40,8 +41,14 @@ def sample(
     count: int,
     rng: np.random.Generator | None,
     barred: Bools | None = None,
+    *,
+    truncated: bool = False,
 ) -> Rollouts:
-    """Draw `count` independent futures; with no generator, each is the mode (section 3.2.2)."""
+    """Draw `count` independent futures; with no generator, each is the mode (section 3.2.2).
+
+    The paper does not say what becomes of a negative length. It is raised to the least one, or
+    with `truncated` it is as if drawn again.
+    """
     alive = np.arange(count)
 
     def action() -> Ints:
@@ -53,6 +60,9 @@ def sample(
     def length(activity: Ints) -> Floats:
         mean_s, deviation_s = factors.length(state, activity)
         noise = 0.0 if rng is None else rng.standard_normal(count)[alive]
+        if truncated and rng is not None:
+            positive = ndtr(mean_s / np.maximum(deviation_s, 1e-9))
+            noise = -ndtri(np.maximum(ndtr(-noise) * positive, 1e-30))
         return np.maximum(mean_s + deviation_s * noise, _LEAST_S)
 
     state = factors.start(observed.activities[:-1], observed.lengths_s[:-1])

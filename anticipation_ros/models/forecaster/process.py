@@ -183,7 +183,7 @@ class Process:
 
     def _lengths(self, pasts: Pasts, code: Floats, activity: Ints) -> Mixture:
         outputs = network.length_outputs(self.weights, code, pasts.features, activity)
-        return Mixture.of(outputs.copy(), self._width)  # Its rows are quicker once contiguous.
+        return Mixture.of(outputs, self._width)
 
 
 def _let_resume(masses: Floats, pasts: Pasts, stated: Bools) -> None:

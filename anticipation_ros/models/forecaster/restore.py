@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.parts import Forecaster, Stored
 from anticipation_ros.core.vocabulary import Vocabulary
 from anticipation_ros.models.common.devices import resolve_device
 from anticipation_ros.models.forecaster.forecaster import DefaultForecaster
 from anticipation_ros.models.forecaster.hands import Hands
+from anticipation_ros.models.forecaster.lengths import COMPONENTS
 
 
 def restore(stored: Stored, device: str) -> Forecaster:
@@ -16,7 +19,9 @@ def restore(stored: Stored, device: str) -> Forecaster:
     vocabulary = Vocabulary(stored.config["activities"])
     if stored.method == "default":
         tasks, hands = tuple(stored.config["tasks"]), Hands.restore(stored.config, stored.weights)
-        return DefaultForecaster(vocabulary, stored.weights, tasks, hands)
+        # Older models lack this term.
+        weights = {"length_again": np.zeros((2, 3 * COMPONENTS), np.float32), **stored.weights}
+        return DefaultForecaster(vocabulary, weights, tasks, hands)
     from anticipation_ros.models.forecaster.paper import PaperForecaster  # It brings in torch.
 
     device = resolve_device(device, gains_from_gpu=False)

@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pytest
 
+from anticipation_ros import api
 from anticipation_ros.core.history import Account, History, Span
 from anticipation_ros.core.settings import Sampling
 from anticipation_ros.models.forecaster.lengths import Mixture
@@ -134,6 +135,14 @@ def test_conditioning_on_time_spent_equals_discarding_the_shorter_lengths():
     assert np.quantile(given, shares) == pytest.approx(
         np.quantile(free[free > 1.4], shares), abs=0.03
     )
+
+
+def test_the_shipped_forecaster_reads_the_task_from_a_guess_but_yields_to_what_is_told():
+    model, steps = api.load(), [("SIL", 2), ("take_bowl", 4), ("pour_cereals", 6)]
+    fact, guess = (model.forecast(steps, recognised=r).likeliest_task for r in (False, True))
+    assert fact[0] == guess[0] == "cereals" and 0.3 < guess[1] < 0.9 < fact[1]
+    told = model.forecast(steps, recognised=True, task="tea")
+    assert told.likeliest_task == ("tea", 1) and told.starts_within("pour_water", 120) > 0.3
 
 
 def test_the_shipped_forecaster_runs_without_torch():

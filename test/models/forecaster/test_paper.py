@@ -59,6 +59,21 @@ def test_an_unseen_context_backs_off():
     assert model.action(model.start(*past[:2]))[0, VOCABULARY.index("water")] == 1
 
 
+def test_a_negative_length_is_raised_to_the_least_or_drawn_again():
+    model = ngrams(2, [("cup", 1)], [("cup", 1)], [("cup", 1)], [("cup", 21)])  # 6 +- 8.7 s
+    raised_s, redrawn_s = (
+        sample(model, run(("cup", 0)), 0.1, 4000, np.random.default_rng(0), truncated=t).ends_s[
+            :, 0
+        ]
+        for t in (False, True)
+    )
+    assert np.mean(raised_s < 0.21) == pytest.approx(0.25, abs=0.03)
+    shares = [0.1, 0.5, 0.9]
+    assert np.quantile(redrawn_s, shares) == pytest.approx(
+        np.quantile(raised_s[raised_s > 0.21], shares), abs=0.6
+    )
+
+
 def test_equation_10_ends_an_activity_at_once_if_the_draw_is_shorter_than_the_time_spent():
     model = ngrams(2, [("cup", 2), ("bag", 0.1)], [("cup", 6), ("bag", 9)])
     drawn = sample(model, run(("cup", 4)), 10, 2000, np.random.default_rng(0))

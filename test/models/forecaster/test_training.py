@@ -8,11 +8,14 @@ from anticipation_ros.core.clock import to_ns
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.history import Account, History, Span
 from anticipation_ros.core.settings import Sampling
+from anticipation_ros.core.vocabulary import Vocabulary
 from anticipation_ros.models.common.job import Options
 from anticipation_ros.models.forecaster.lengths import Norms
+from anticipation_ros.models.forecaster.mistakes import clues
 from anticipation_ros.models.forecaster.past import Pasts
-from anticipation_ros.models.forecaster.runs import distinct
+from anticipation_ros.models.forecaster.runs import Run, distinct
 from anticipation_ros.models.forecaster.training.fit import fit_forecaster
+from anticipation_ros.models.forecaster.training.mistakes import task_of_guess
 from anticipation_ros.models.forecaster.training.scores import Trial
 
 
@@ -84,6 +87,28 @@ def test_it_learns_a_recognisers_habit_from_its_guesses():
     assert after(fitted, *steps).starts_within("milk", 200) < 0.2
     assert after(fitted, *steps, certain=False).starts_within("milk", 200) > 0.3
     assert fitted.scores["lone_brier"] < fitted.scores["lone_trusting_brier"]
+
+
+def test_it_learns_which_task_lies_behind_a_recognisers_guess():
+    vocabulary, tasks = Vocabulary(["cup", "bag", "grind"]), ("coffee", "tea")
+
+    def guesses(count):  # It takes each task for the other.
+        return [
+            Trial(recording("run", TEA, task=task), 9, History.of([("cup", 4), (named, 5)]))
+            for task, named in [("tea", "grind"), ("coffee", "bag")] * count
+        ]
+
+    assert task_of_guess(guesses(5), vocabulary, tasks) == {}
+    table = task_of_guess(guesses(60), vocabulary, tasks)["task_of_guess"]
+    coffee, tea = clues(Run.of([Span("cup", 40), Span("bag", 50)], vocabulary), 5) @ table
+    assert coffee > tea + 2
+
+
+def test_a_step_that_is_taken_up_again_has_a_length_of_its_own():
+    steps = [("stir", 20), ("bag", 20), ("stir", 2), ("drink", 9)]
+    fitted = fit_forecaster([recording("typed", steps)], Options())
+    assert after(fitted, ("stir", 0)).current_time_left_s > 12
+    assert after(fitted, ("stir", 20), ("bag", 20), ("stir", 0)).current_time_left_s < 5
 
 
 def test_an_overconfident_belief_is_flattened():

@@ -163,6 +163,7 @@ def _finish(
         heard = mistakes.Recognised.of(kept, recogniser, vocabulary)
         confusion = mistakes.confusion(heard.guesses + heard.beliefs, vocabulary)
         weights = {**forecaster.weights, "confusion": confusion}
+        weights |= mistakes.task_of_guess(heard.guesses, vocabulary, tasks)
         held_out.append((DefaultForecaster(vocabulary, weights, tasks), held))
     final = dict(held_out.pop()[0].weights)
     copies = [Copy.of(f, d.kept, held) for (f, held), d in zip(held_out, drafts, strict=False)]

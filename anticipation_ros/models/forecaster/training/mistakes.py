@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import nnls
+from scipy.optimize import minimize, nnls
+from scipy.special import log_softmax
 
 from anticipation_ros.core.arrays import Floats
 from anticipation_ros.core.clock import to_s
@@ -16,7 +17,7 @@ from anticipation_ros.core.history import Account, History, Span
 from anticipation_ros.core.recording import Recording
 from anticipation_ros.core.vocabulary import UNKNOWN, Vocabulary
 from anticipation_ros.models.forecaster.forecaster import READINGS, DefaultForecaster
-from anticipation_ros.models.forecaster.mistakes import bigrams, moments
+from anticipation_ros.models.forecaster.mistakes import bigrams, clues, moments
 from anticipation_ros.models.forecaster.runs import Run
 from anticipation_ros.models.forecaster.training.scores import Scorer, Trial
 
@@ -31,6 +32,8 @@ USUAL_SHARES = {
 _PRIOR_TRIALS = 10  # The usual shares count as this many trials.
 _LEAST_SHARE = 0.04  # A reading costs time in every forecast.
 _PRIOR_LOOKS = 4.0  # An activity's confusions start from the mean ones, which count as this many.
+_CLUE_PRECISION = 1.0  # Of the Gaussian prior on each weight of `task_of_guess`.
+_GUESSES_A_TASK = 50  # With fewer, the usual order of each task is the better guide.
 _MOST_PRECEDENTS = 600
 _MOST_PRECEDENT_CELLS = 2_000_000  # Segments times activities: each has its past in memory.
 
@@ -117,6 +120,33 @@ def confusion(trials: Sequence[Trial], vocabulary: Vocabulary) -> Floats:
     usual = accuracy * np.eye(count) + (1 - accuracy) * named
     result: Floats = (looks + _PRIOR_LOOKS * usual) / (looks.sum(1, keepdims=True) + _PRIOR_LOOKS)
     return result.astype(np.float32)
+
+
+def task_of_guess(
+    guesses: Sequence[Trial], vocabulary: Vocabulary, tasks: Sequence[str]
+) -> dict[str, Floats]:
+    """Fit a logistic regression from what a recogniser named to the task, if there is enough.
+
+    A recogniser that follows a task's order errs by whole tasks, which no confusion between single
+    activities can express.
+    """
+    named = [trial for trial in guesses if trial.recording.task]
+    if len(tasks) < 2 or len(named) < _GUESSES_A_TASK * len(tasks):
+        return {}
+    count = len(vocabulary)
+    inputs = np.array(
+        [clues(Run.of(t.history.accounts[0].spans, vocabulary), count) for t in named]
+    )
+    truth = np.eye(len(tasks))[[tasks.index(trial.recording.task) for trial in named]]
+
+    def loss(flat: Floats) -> tuple[float, Floats]:
+        weights = flat.reshape(count + 1, len(tasks))
+        log_shares = log_softmax(inputs @ weights, axis=1)
+        gradient = inputs.T @ (np.exp(log_shares) - truth) + _CLUE_PRECISION * weights
+        return _CLUE_PRECISION * (flat @ flat) / 2 - (log_shares * truth).sum(), gradient.ravel()
+
+    found = minimize(loss, np.zeros((count + 1) * len(tasks)), jac=True, method="L-BFGS-B")
+    return {"task_of_guess": found.x.reshape(count + 1, len(tasks)).astype(np.float32)}
 
 
 def fit_shares(

@@ -9,7 +9,7 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from anticipation_ros.models.common.progress import progress
-from anticipation_ros.models.forecaster.paper_networks import Networks
+from anticipation_ros.models.forecaster.paper_networks import HIDDEN, Networks
 from anticipation_ros.models.forecaster.runs import Run
 
 _LEARNING_RATE = 0.001
@@ -19,7 +19,9 @@ _ACTION_EPOCHS, _LENGTH_EPOCHS = 60, 30
 _LEAST_UPDATES = 400
 
 
-def fit_networks(runs: Sequence[Run], count: int, seed: int, device: str) -> Networks:
+def fit_networks(
+    runs: Sequence[Run], count: int, seed: int, device: str, action_units: int = HIDDEN
+) -> Networks:
     """Every prefix of a run is an example, as in the paper.
 
     A batch is made of whole runs with 32 examples on average, since one pass of the GRUs over a run
@@ -30,7 +32,8 @@ def fit_networks(runs: Sequence[Run], count: int, seed: int, device: str) -> Net
     rng = np.random.default_rng(seed)
     with torch.random.fork_rng():
         torch.manual_seed(seed)
-        networks = Networks(count, float(every_s.mean()), float(every_s.std()) or 1.0).to(device)
+        mean_s, deviation_s = float(every_s.mean()), float(every_s.std()) or 1.0
+        networks = Networks(count, mean_s, deviation_s, action_units).to(device)
 
         def padded(rows: Sequence[np.ndarray]) -> torch.Tensor:
             return pad_sequence([torch.tensor(row) for row in rows], batch_first=True).to(device)

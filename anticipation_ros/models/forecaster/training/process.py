@@ -40,6 +40,7 @@ _PRECISIONS = {
     "length_of": 16.0,
     "length": 16.0,
     "length_scalars": 20.0,
+    "length_again": 2.0,
     "length_bias": 20.0,
     "length_shared": 1.0,
     "task": 2.0,
