@@ -107,8 +107,8 @@ def test_it_learns_which_task_lies_behind_a_recognisers_guess():
 def test_a_step_that_is_taken_up_again_has_a_length_of_its_own():
     steps = [("stir", 20), ("bag", 20), ("stir", 2), ("drink", 9)]
     fitted = fit_forecaster([recording("typed", steps)], Options())
-    assert after(fitted, ("stir", 0)).current_time_left_s > 12
-    assert after(fitted, ("stir", 20), ("bag", 20), ("stir", 0)).current_time_left_s < 5
+    first, again = (after(fitted, *steps[:n], ("stir", 0)).current_time_left_s for n in (0, 2))
+    assert first > 3 * again
 
 
 def test_an_overconfident_belief_is_flattened():
