@@ -45,12 +45,14 @@ def generate(network: Svrnn, batch: Batch, random: np.random.Generator) -> Array
             Memory(*(part[:length, video, None, :n].repeat(1, SAMPLES, 1, 1) for part in past))
             for past, n in zip(pasts, counts, strict=True)
         ]
+        context = network.contexts(memories)[0]
         for step in range(_STEPS):
-            memories, labels, x = network.generate(memories, [sampler.label] * 2, sampler.latent)
+            memories, labels, z = network.generate(memories, [sampler.label] * 2, sampler.latent)
             futures[video, :length, :, step] = network.ops.numpy(labels[0][:, :, 0].argmax(-1))
             if step == 0:
                 true = batch.x[0][:length, video, 0]
-                guesses = network.ops.numpy(x[0][:-1, :, 0].mean(1)), true[:-1], 0
+                x = network.entities[0].decode(labels[0], z[0], context)
+                guesses = x[:-1, :, 0].mean(1).numpy(), true[:-1], 0
                 errors += [np.square(guess - true[1:]).sum() for guess in guesses]
     return {"futures": _ended(futures).astype("u1"), "feature_errors": errors}
 

@@ -39,16 +39,17 @@ class _Views:
         sizes, prototypes = [len(view) for view in views], np.concatenate(views).T
         self._starts = np.cumsum([0, *sizes[:-1]])
         self._columns = np.array([view.any(axis=0) for view in views], np.float32).T
-        # The sum of (x - p)^2 over the known columns, as terms in x, in `known` and in x^2.
-        terms = -2 * prototypes, np.square(prototypes), self._columns.repeat(sizes, axis=1)
-        self._terms = np.concatenate(terms)
+        # The sum of (x - p)^2 over the known columns, as terms in x and in `known`. The term in
+        # x^2 is the same for all of a view's prototypes, so it is added to the nearest alone.
+        self._terms = np.concatenate([-2 * prototypes, np.square(prototypes)])
 
     def distances(self, x: Floats) -> Floats:
         """Return (..., views): the mean square to the nearest prototype. NaN: too little known."""
         rows = x.reshape(-1, x.shape[-1])
         known = (rows != 0).astype(np.float32)  # `Scaler.apply` gives 0 for what is unknown.
-        sums = np.concatenate([rows, known, np.square(rows)], axis=1) @ self._terms
+        sums = np.concatenate([rows, known], axis=1) @ self._terms
         nearest, counts = np.minimum.reduceat(sums, self._starts, axis=1), known @ self._columns
+        nearest += np.square(rows) @ self._columns
         means: Floats = nearest / np.where(counts > 3, counts, np.nan)
         return means.reshape(*x.shape[:-1], len(self._starts))
 

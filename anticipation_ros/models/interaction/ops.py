@@ -24,6 +24,10 @@ class Ops:
     def linear(self, x: Array, weight: Array, bias: Array) -> Array:
         """`weight` is (in, out), or (members, in, out) for `x` of (scenes, members, rows, in)."""
         # One large product is much faster than a stack of small ones.
+        if weight.ndim == 3 and len(x) == 1:
+            y = x @ weight
+            y += bias
+            return y
         if weight.ndim == 3:
             scenes, members, rows, inputs = x.shape
             y = x.swapaxes(0, 1).reshape(members, scenes * rows, inputs) @ weight

@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from anticipation_ros.models.interaction.ops import Array, Ops
@@ -108,6 +109,15 @@ class Entity:
         """The mean of p(x_t | y_t, z_t, h_{t-1}), a Gaussian of unit variance."""
         return self.layer("p_x", self.units(self.layer("p_x.h", context, _loud(y), z)))
 
+    def decode_encoded(self, y: Array, z: Array, context: Array) -> Array:
+        """The layer `encode` of what `decode` gives. Two linear layers meet, so one serves."""
+        return self._ops.linear(self.units(self.layer("p_x.h", context, _loud(y), z)), *self._both)
+
+    @cached_property
+    def _both(self) -> tuple[Array, Array]:
+        (first, offset), (second, bias) = self._layers["p_x"], self._layers["encode"]
+        return first @ second, offset @ second + bias
+
     def posterior_y(self, x: Evidence, context: Array) -> Array:
         """The logits of q(y_t | x_t, h_{t-1}): detection."""
         return self.layer("q_y", self.units(x.y + self.layer("q_y.h", context)))
@@ -145,7 +155,8 @@ class Svrnn:
 
     def read(self, x: Pair, present: Array = 1) -> list[Evidence]:
         """`present` is (..., objects, 1), and 0 for an object that only pads a batch."""
-        codes = self._encode(x, present)
+        encoded = [e.layer("encode", own) for e, own in zip(self.entities, x, strict=True)]
+        codes = self._mix(encoded, present)
         return [
             Evidence(e.layer("q_y.x", both), e.layer("q_z.x", both), e.layer("lstm.x", own))
             for e, own, both in zip(self.entities, codes, self._share(*codes), strict=True)
@@ -161,20 +172,20 @@ class Svrnn:
         draw_y: Sequence[Callable[[Array], Array]],
         draw_z: Callable[[Gaussian], Array],
     ) -> tuple[list[Memory], list[Array], list[Array]]:
-        """One closed-loop step of section III-B. Return the new memories, y and x."""
+        """One closed-loop step of section III-B. Return the new memories, y and z."""
         ys, zs, xs = [], [], []
         for entity, draw, context in zip(
             self.entities, draw_y, self.contexts(memories), strict=True
         ):
             ys.append(draw(entity.prior_y(context)))
             zs.append(draw_z(entity.prior_z(ys[-1], context)))
-            xs.append(entity.decode(ys[-1], zs[-1], context))
-        steps = zip(self.entities, memories, self._encode(xs, 1), ys, zs, strict=True)
-        return [e.remember(m, e.layer("lstm.x", code), y, z) for e, m, code, y, z in steps], ys, xs
+            xs.append(entity.decode_encoded(ys[-1], zs[-1], context))
+        steps = zip(self.entities, memories, self._mix(xs, 1), ys, zs, strict=True)
+        return [e.remember(m, e.layer("lstm.x", code), y, z) for e, m, code, y, z in steps], ys, zs
 
-    def _encode(self, x: Pair, present: Array) -> Pair:
+    def _mix(self, encoded: Pair, present: Array) -> Pair:
         human, objects = self.entities
-        codes = [e.units(e.layer("encode", own)) for e, own in zip(self.entities, x, strict=True)]
+        codes = [e.units(own) for e, own in zip(self.entities, encoded, strict=True)]
         for index in range(self.architecture.exchanges):
             name, (person, things) = f"exchange{index}", codes
             things = things + objects.units(objects.layer(name, things, person))

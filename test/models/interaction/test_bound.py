@@ -126,6 +126,13 @@ def test_only_the_multi_entity_model_lets_the_human_see_the_objects(multi_entity
     assert torch.equal(first, second) != multi_entity
 
 
+def test_generation_encodes_the_features_that_it_decodes():
+    entity = make().entities[0]
+    given = torch.eye(CLASSES[0]), torch.randn(3, 2), torch.randn(3, 2 * MEMORY)
+    expected = entity.layer("encode", entity.decode(*given))
+    assert torch.allclose(entity.decode_encoded(*given), expected, atol=1e-5)
+
+
 def test_detection_sees_neither_its_own_label_nor_a_later_step():
     network, (human, objects) = make(), make_batch()
     x, labels = human.x.clone(), human.labels.clone()
