@@ -32,7 +32,7 @@ DEFAULT_BACKBONE = "microsoft/resnet-18"
 _MOTION_PERIOD_S = 0.2  # Motion is told per this time, whatever the camera's rate.
 _MOTION_MEMORY_S = 2.0
 # An embedding costs as much as a hundred frames do without, so it serves for several.
-_EMBEDDING_PERIOD_S, _STILL_PERIOD_S = 0.75, 10.0
+_EMBEDDING_PERIOD_S, _STILL_PERIOD_S = 0.95, 10.0
 
 
 @dataclass(frozen=True)
