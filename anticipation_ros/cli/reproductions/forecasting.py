@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Callable
 from functools import partial
 from itertools import batched, product
 from pathlib import Path
@@ -119,5 +120,6 @@ def _fold(
     parts = arguments.only if seed == arguments.seed else ["default"]
     if draws and "paper" in parts:
         draw_samples(fold, _figure(path, arguments))
-    scorers = paper_scores, default_scores, partial(planner_scores, with_paper="paper" in parts)
+    planner = partial(planner_scores, with_paper="paper" in parts)
+    scorers: tuple[Callable[[Fold], Arrays], ...] = paper_scores, default_scores, planner
     return {part: score(fold) for part, score in zip(_PARTS, scorers, strict=True) if part in parts}
