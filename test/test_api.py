@@ -67,6 +67,7 @@ def test_the_modules_example_runs():
 
 
 def test_a_planner_needs_no_torch():
+    pytest.importorskip("rclpy")
     program = """
 import sys
 from anticipation_ros import api

@@ -15,6 +15,7 @@ PAGE = (Path(__file__).parents[2] / "docs/evaluating.md").read_text()
 @pytest.fixture(scope="module")
 def metrics(tmp_path_factory):
     """Run the page, and read the metrics of one of its reports."""
+    pytest.importorskip("rclpy")  # For `replay`.
     folder = tmp_path_factory.mktemp("page")
     alias = f'anticipation() {{ {shlex.quote(sys.executable)} -m anticipation_ros "$@"; }}\n'
     # Blocks marked `sh` need the ros2 command and rosbag2.

@@ -18,6 +18,7 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.mark.timeout(900)
 def test_the_tutorial_leads_from_nothing_to_a_model_that_beats_the_baselines(tmp_path):
+    pytest.importorskip("rclpy")  # For `replay`.
     # Blocks marked `sh` need a robot and the ros2 command.
     blocks = re.findall(r"```bash\n(.*?)```", (ROOT / "docs/teaching.md").read_text(), re.DOTALL)
     command = f'anticipation() {{ {shlex.quote(sys.executable)} -m anticipation_ros "$@"; }}\n'
