@@ -4,7 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
-from anticipation_ros.core.metrics.interaction import confusion, f1_of_means, handled, macro_f1
+from anticipation_ros.core.metrics.interaction import (
+    confusion,
+    f1_of_means,
+    handled,
+    macro_f1,
+    weighted_f1,
+)
 from anticipation_ros.core.timeline import Segment
 
 
@@ -13,6 +19,8 @@ def test_macro_f1_is_scikit_learns(pairs):
     truth, said = np.transpose(pairs)
     expected = f1_score(truth, said, average="macro")
     assert macro_f1(confusion(truth, said, 6)) == pytest.approx(expected)
+    weighted = f1_score(truth, said, average="weighted", zero_division=0)
+    assert weighted_f1(confusion(truth, said, 6)) == pytest.approx(weighted)
 
 
 def test_other_ways_to_average():

@@ -65,6 +65,13 @@ def f1_of_means(counts: Ints) -> float:
     return float(2 * precision * recall / (precision + recall)) if recall else 0.0
 
 
+def weighted_f1(counts: Ints) -> float:
+    """Return the mean F1, with each class weighted by how often it occurs."""
+    true = counts.sum(axis=1)
+    *_, f1s = _by_class(counts, None)
+    return float(np.average(f1s, weights=true[true + counts.sum(axis=0) > 0]))
+
+
 def _by_class(counts: Ints | Floats, without: int | None) -> Floats:
     """Return (3, classes): precision, recall and F1."""
     # Not scikit-learn's, whose import alone takes as long as scoring a minute of tracks.

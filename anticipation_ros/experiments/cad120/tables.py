@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from anticipation_ros.core.arrays import Ints
-from anticipation_ros.core.metrics.interaction import f1_of_means, macro_f1
+from anticipation_ros.core.metrics.interaction import f1_of_means, macro_f1, weighted_f1
 from anticipation_ros.experiments.cad120 import generation, methods, segments, shipped, tracks
 from anticipation_ros.experiments.results import Table
 from anticipation_ros.io.cad120 import read_recordings
@@ -188,12 +188,12 @@ def _over_seeds(name: str, values: ArrayLike) -> Rows:
 def _other_ways(name: str, seeds: Sequence[Sequence[segments.Guesses]], run: str) -> Rows:
     ways: dict[str, tuple[str, Callable[[Ints], float]]] = {
         "F1 of mean precision and recall": (run, f1_of_means),
-        "F1 weighted by the classes' counts": (run, _weighted_f1),
+        "F1 weighted by the classes' counts": (run, weighted_f1),
         "without the end class": (run, _F1_WITHOUT_END),
     }
     if "past_labels.0" in seeds[0][0].arrays:
         ways["true past labels fed"] = "past_labels", macro_f1
-        ways["true past labels fed, F1 weighted"] = "past_labels", _weighted_f1
+        ways["true past labels fed, F1 weighted"] = "past_labels", weighted_f1
         if run == "samples":
             ways["the samples' probabilities averaged"] = "final", macro_f1
     return {
@@ -204,8 +204,3 @@ def _other_ways(name: str, seeds: Sequence[Sequence[segments.Guesses]], run: str
 
 def _means(seeds: Sequence[Rows]) -> Rows:
     return {name: np.mean([rows[name] for rows in seeds], axis=0).tolist() for name in seeds[0]}
-
-
-def _weighted_f1(counts: Ints) -> float:
-    true, said = counts.sum(axis=1), counts.sum(axis=0)
-    return float(np.average(2 * counts.diagonal() / np.maximum(true + said, 1), weights=true))

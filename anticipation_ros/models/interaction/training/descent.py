@@ -68,11 +68,6 @@ def descend(
         parts = zip(start.items(), values.split([row.shape[1] for row in rows], 1), strict=True)
         return {name: part.view(stack.shape) for (name, stack), part in parts}
 
-    def gradient() -> Tensor:
-        (slope,) = torch.autograd.grad(losses(named(flat)), flat)
-        length = slope.square().sum(dim=1, keepdim=True).sqrt()
-        return slope * (_LONGEST_GRADIENT / length).clamp(max=1)
-
     rate = schedule.learning_rate
     optimiser = (
         torch.optim.Adagrad([flat], rate)
@@ -83,6 +78,8 @@ def descend(
         if not schedule.adagrad:
             done = (update + 0.5) / schedule.updates
             optimiser.param_groups[0]["lr"] = rate * min(done / 0.1, (1 - done) / 0.9)
-        flat.grad = gradient()
+        (slope,) = torch.autograd.grad(losses(named(flat)), flat)
+        length = slope.square().sum(dim=1, keepdim=True).sqrt()
+        flat.grad = slope * (_LONGEST_GRADIENT / length).clamp(max=1)
         optimiser.step()
     return {name: part.numpy().copy() for name, part in named(flat.detach().cpu()).items()}
