@@ -15,6 +15,7 @@ from live import node_command
 from anticipation_ros.core.errors import InputError
 from anticipation_ros.core.observations import Event, EventKind
 from anticipation_ros.io.bags import write_bag
+from anticipation_ros.io.model_folder import ModelFolder, save_model
 from anticipation_ros.nodes.environment import import_fault
 from anticipation_ros.nodes.isolation import change_of_middleware, confined, own_domain
 
@@ -57,6 +58,21 @@ def test_a_network_that_could_never_load_ends_the_node_before_any_frame(tmp_path
     command = node_command("perception", "--log-level", "warn", model="kitchen")
     with own_domain():
         assert "pip install -r" in last_words(command, without(tmp_path, "huggingface_hub"))
+
+
+def test_a_backbone_that_transformers_could_never_build_ends_the_node(tmp_path):
+    entry = ModelFolder.open().entry("segmenter")
+    entry.stored.config["reader"]["backbone"] = {"name": "microsoft/resnet-18"}
+    model = save_model(tmp_path / "model", {"segmenter": entry}, None).path
+    command = node_command("perception", "--log-level", "warn", model=model)
+    with own_domain():
+        with_release(tmp_path, "torch", "2.6.0a0+ecf3bae40a.nv25.1")
+        environment = with_release(
+            tmp_path, "transformers", "5.27.1", 'torch>=2.6; extra == "torch"'
+        )
+        assert "refuses torch 2.6.0a0" in last_words(command, environment)
+        (tmp_path / "other").mkdir()
+        assert "pip install -r" in last_words(command, without(tmp_path / "other", "transformers"))
 
 
 def test_a_middleware_that_is_not_installed_is_named():
