@@ -16,6 +16,7 @@ import psutil
 from bags import cost
 from models import eager_siglip
 from timing import Row, side_by_side
+from topics import busy_cores
 
 from anticipation_ros import api
 from anticipation_ros.core import topics
@@ -86,8 +87,6 @@ def _load(folder: Path, command: list[str], values: list[messages.Value]) -> tup
         histories = graph.listen(topics.OBSERVED_ACTIVITIES)
         graph.play(values, until=lambda: histories and histories[-1].accounts)
         ready_s = time.monotonic() - start_s
-        busy_s, start_s = sum(process.cpu_times()[:2]), time.monotonic()
-        graph.play(values)
-        cores = (sum(process.cpu_times()[:2]) - busy_s) / (time.monotonic() - start_s)
+        cores = busy_cores(graph, process, values)
         status = Path(f"/proc/{process.pid}/status").read_text()
         return cores, int(status.split("VmHWM:")[1].split()[0]) / 1000, ready_s

@@ -66,10 +66,10 @@ def _features() -> Iterator[Row]:
     segmenter = fit_segmenter(runs, Options()).part
     early, late = _stepper(segmenter, frames), _stepper(segmenter, frames)
     name = f"One step of the segmenter and the belief, from features, {ACTIVITIES} activities"
-    yield in_b(name, early, repeats=300)
-    for _ in range(3600 * RATE_HZ):
+    yield in_b(name, early, at_most=0.1, repeats=300)
+    for _ in range(8 * 3600 * RATE_HZ):
         late()
-    yield in_b("The same after an hour", late, repeats=300)
+    yield in_b("The same after eight hours", late, at_most=0.1, repeats=300)
 
 
 def _camera() -> Iterator[Row]:

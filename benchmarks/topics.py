@@ -116,6 +116,13 @@ def _camera_and_tracks(seconds: float) -> list[messages.Value]:
     return list(takewhile(lambda value: value.stamp_ns < end_ns, kitchen.inputs(recording)))
 
 
+def busy_cores(graph: Graph, process: psutil.Process, values: list[messages.Value]) -> float:
+    """Play the values in real time, and return the cores that the process takes meanwhile."""
+    busy_s, start_s = sum(process.cpu_times()[:2]), time.monotonic()
+    graph.play(values)
+    return (sum(process.cpu_times()[:2]) - busy_s) / (time.monotonic() - start_s)
+
+
 def _load(graph: Graph, model: Path) -> Iterator[Row]:
     process = psutil.Process(graph.start(cli_command("run", "--model", model)).pid)
     histories = graph.listen(topics.OBSERVED_ACTIVITIES)
@@ -123,9 +130,7 @@ def _load(graph: Graph, model: Path) -> Iterator[Row]:
     values = _camera_and_tracks(_LOAD_S)
     graph.play(values[:200])
     histories.clear()
-    busy_s, start_s = sum(process.cpu_times()[:2]), time.monotonic()
-    graph.play(values)
-    cores = (sum(process.cpu_times()[:2]) - busy_s) / (time.monotonic() - start_s)
+    cores = busy_cores(graph, process, values)
     rate_hz, taken_hz = (
         api.load(model).segmenter.rate_hz,
         len({h.stamp_ns for h in histories}) / _LOAD_S,
