@@ -34,17 +34,17 @@ def fetch(
     from huggingface_hub import hf_hub_download
     from tqdm import tqdm
 
-    class Reporter(tqdm):  # type: ignore[type-arg]
-        def __init__(self, *arguments: Any, **options: Any) -> None:
-            super().__init__(total=options.get("total"), disable=True)
-            self.n = options.get("initial", 0)
-
-        def update(self, n: float | None = 1) -> None:
-            self.n += n or 0
-            if report and self.total:
-                report(int(self.n), int(self.total))
-
     def download(file: str) -> str:
+        class Reporter(tqdm):  # type: ignore[type-arg]
+            def __init__(self, *arguments: Any, **options: Any) -> None:
+                super().__init__(total=options.get("total"), disable=True)
+                self.n = options.get("initial", 0)
+
+            def update(self, n: float | None = 1) -> None:
+                self.n += n or 0
+                if report and self.total and file == _WEIGHTS:
+                    report(int(self.n), int(self.total))
+
         with suppress(OSError):  # A robot with no network must not wait for one.
             return hf_hub_download(name, file, local_dir=to, local_files_only=True)
         quiet = report or file != _WEIGHTS
