@@ -11,6 +11,7 @@ from importlib import import_module
 from types import ModuleType
 
 from anticipation_ros.core.errors import InputError
+from anticipation_ros.models.common.progress import restart_progress
 from anticipation_ros.models.common.threads import default_to_one_thread
 from anticipation_ros.nodes.environment import import_fault
 
@@ -35,6 +36,7 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     default_to_one_thread()
+    restart_progress()
     parser = argparse.ArgumentParser(
         prog="anticipation",
         description="Tell a robot what a person will do next, when, and how sure that is.",

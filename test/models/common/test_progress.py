@@ -1,5 +1,6 @@
 import time
 
+from anticipation_ros.cli.main import main
 from anticipation_ros.models.common import progress as module
 from anticipation_ros.models.common.progress import progress
 
@@ -17,3 +18,10 @@ def test_quick_work_says_nothing(capsys, monkeypatch):
     monkeypatch.setattr(module, "_said_s", None)
     assert list(progress(iter("abc"), "letters")) == list("abc")
     assert capsys.readouterr().err == ""
+
+
+def test_a_quick_command_after_long_work_says_nothing(capsys, monkeypatch, tmp_path):
+    monkeypatch.setattr(module, "_said_s", time.monotonic() - 60)
+    words = ["--recordings", "1", "--streams", "features"]
+    assert main(["simulate", "--out", str(tmp_path), *words]) == 0
+    assert " of 1" not in capsys.readouterr().err
