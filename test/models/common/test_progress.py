@@ -24,4 +24,4 @@ def test_a_quick_command_after_long_work_says_nothing(capsys, monkeypatch, tmp_p
     monkeypatch.setattr(module, "_said_s", time.monotonic() - 60)
     words = ["--recordings", "1", "--streams", "features"]
     assert main(["simulate", "--out", str(tmp_path), *words]) == 0
-    assert " of 1" not in capsys.readouterr().err
+    assert capsys.readouterr().err == ""
