@@ -175,14 +175,20 @@ def _with_novelty(segmenter: OnlineSegmenter, trials: Sequence[Trial]) -> Calibr
     assert segmenter.taught is not None
     places = np.array(list(map(segmenter.vocabulary.index, segmenter.taught.recogniser.activities)))
     rows = [
-        (opinion.likeness, places[opinion.log_probabilities.argmax()] == true)
+        (opinion.likeness, opinion.log_probabilities.argmax(), true)
         for trial in trials
         for (opinion, *_), true in zip(trial.readings, trial.truth, strict=True)
         if opinion
     ]
     if not rows:
         return segmenter.calibration
-    likeness, right = np.transpose(rows)
+    likeness, said, truth = map(np.array, zip(*rows, strict=True))
+    right, offsets = places[said] == truth, np.zeros(len(places))
+    if segmenter.source == "images":  # Some activities vary more from person to person.
+        for activity, count in zip(*np.unique(said[right], return_counts=True), strict=True):
+            gap = np.median(likeness[right & (said == activity)]) - np.median(likeness[right])
+            offsets[activity] = gap * count / (count + _PRIOR_FRAMES)
+    likeness = likeness - offsets[said]
     spread = max(_LEAST_SPREAD, float(np.subtract(*np.quantile(likeness, (0.75, 0.25)))) / 4)
     highest = float(np.median(likeness)) - _LEAST_GAP
     highest = min(highest, _LIKE_IN_IMAGES) if segmenter.source == "images" else highest
@@ -196,7 +202,9 @@ def _with_novelty(segmenter: OnlineSegmenter, trials: Sequence[Trial]) -> Calibr
             and (alarms * right).mean() <= _MOST_LOST[segmenter.source]
         ):
             break
-    return segmenter.calibration._replace(least_likeness=least, likeness_spread=spread)
+    return segmenter.calibration._replace(
+        least_likeness=least, likeness_spread=spread, likeness_offsets=tuple(offsets.tolist())
+    )
 
 
 def _verdict(

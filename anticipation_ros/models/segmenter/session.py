@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Protocol
 
@@ -75,6 +76,7 @@ class Calibration(NamedTuple):
     likeness_spread: float = 0.1
     # For tasks that use different things. It misleads where all tasks' things share one table.
     in_view_weight: float = 0.0
+    likeness_offsets: Sequence[float] = ()  # On `least_likeness`, for each taught activity.
 
 
 class Reading(NamedTuple):
@@ -136,7 +138,9 @@ class OnlineSegmenter:
             instant[columns], likelihoods[columns] = opinion[:2]
             instant *= weight
             rates += min(_LOOKS_PER_S, 3 * weight**2) * likelihoods
-            below = (calibration.least_likeness - opinion.likeness) / calibration.likeness_spread
+            limit, offsets = calibration.least_likeness, calibration.likeness_offsets
+            limit += offsets[opinion.log_probabilities.argmax()] if offsets else 0.0
+            below = (limit - opinion.likeness) / calibration.likeness_spread
             least, most = NOVELTY_BOUNDS
             novelty = min(max(below, least), most) if by_name is None else 0.0
             rates[-1] = rates[:-1].max() + novelty
