@@ -44,6 +44,9 @@ def summary(belief: Belief, now_s: float) -> Summary:
     places = (within > _QUANTILES[:, None] * within[:, -1:]).argmax(axis=1)
     phases, tasks = np.divmod(places, len(model.task_shares))
     pasts = states.pasts[phases, lanes, tasks, columns].tolist()
+    if belief.label and belief.shown and not lanes[0]:
+        # A state's likeliest past skips short steps that the labels showed.
+        pasts[0] = belief.shown
 
     unknown_s, total = belief.unknown_from_s(now_s), float(sum(weights))
     accounts = []

@@ -12,6 +12,7 @@ from anticipation_ros.core.arrays import Floats
 from anticipation_ros.core.evidence import LONG_GAP_S, Evidence, Readout
 from anticipation_ros.core.observations import EventKind
 from anticipation_ros.pipeline.belief import moves
+from anticipation_ros.pipeline.belief.past import Past
 from anticipation_ros.pipeline.belief.readout import Label, pooled
 from anticipation_ros.pipeline.belief.states import States
 from anticipation_ros.pipeline.belief.transitions import Transitions
@@ -37,6 +38,7 @@ class Belief:
     frame_s: float | None = None  # That of the newest frame that was not blind.
     blind: bool = False
     label: Label | None = None  # None: no frame has been weighed since the last fact.
+    shown: Past | None = None  # What was published before `label`, as far as that goes back.
     seen: int | None = None  # What the newest frame looked most like.
     stated: int | None = None  # The activity that an event put under way, while it lasts.
     overruled: int | None = None  # What frames looked like then. They count again once they change.
@@ -110,8 +112,14 @@ class Belief:
             stated = None
         # While a fact holds, a network's own memory has no say.
         said = marginal if stated is not None else pooled(marginal, evidence.instant, self.readout)
-        label = Label.after(label, said, marginal, look_s, self.readout.patience_s)
-        return belief._settled(now_s, _SURE_FOR_S, label=label, stated=stated)
+        new = Label.after(label, said, marginal, look_s, self.readout.patience_s)
+        belief = belief._settled(now_s, _SURE_FOR_S, label=new, stated=stated)
+        if label is None or self.shown is None or belief.start_s != self.start_s:
+            return replace(belief, shown=belief.states.likeliest_past(new.activity))
+        if new.activity == label.activity:
+            return belief
+        shown = Past(self.shown.context, now_s, self.shown, model.name(label.activity))
+        return replace(belief, shown=shown)
 
     def after_event(self, kind: EventKind, place: int, now_s: float) -> Belief:
         """`place` is that of an activity, or with TASK of a task."""

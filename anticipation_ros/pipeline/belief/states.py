@@ -41,6 +41,11 @@ class States(NamedTuple):
             self.mass / self.mass.sum() + TINY, self.best / self.best.max() + TINY, self.pasts
         )
 
+    def likeliest_past(self, column: int) -> Past:
+        """Of the published session, with that activity under way."""
+        past: Past = self.pasts[:, 0, :, column].flat[self.best[:, 0, :, column].argmax()]
+        return past
+
     def joined_by(self, *arrivals: States, phases: slice | int = 0) -> States:
         """Add mass to some phases. A past that arrives replaces a less likely one."""
         mass, best, pasts = (array.copy() for array in self)
