@@ -139,7 +139,7 @@ class OnlineSegmenter:
             instant *= weight
             rates += min(_LOOKS_PER_S, 3 * weight**2) * likelihoods
             limit, offsets = calibration.least_likeness, calibration.likeness_offsets
-            limit += offsets[opinion.log_probabilities.argmax()] if offsets else 0.0
+            limit += offsets[int(opinion.log_probabilities.argmax())] if offsets else 0.0
             below = (limit - opinion.likeness) / calibration.likeness_spread
             least, most = NOVELTY_BOUNDS
             novelty = min(max(below, least), most) if by_name is None else 0.0
