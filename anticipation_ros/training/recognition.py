@@ -184,11 +184,10 @@ def _with_novelty(segmenter: OnlineSegmenter, trials: Sequence[Trial]) -> Calibr
         return segmenter.calibration
     likeness, said, truth = map(np.array, zip(*rows, strict=True))
     right, offsets = places[said] == truth, np.zeros(len(places))
-    if segmenter.source == "images":  # Some activities vary more from person to person.
+    if segmenter.source == "images":  # Activities that vary more between people get more room.
         for activity, count in zip(*np.unique(said[right], return_counts=True), strict=True):
             gap = np.median(likeness[right & (said == activity)]) - np.median(likeness[right])
-            offsets[activity] = gap * count / (count + _PRIOR_FRAMES)
-    likeness = likeness - offsets[said]
+            offsets[activity] = min(gap, 0) * count / (count + _PRIOR_FRAMES)
     spread = max(_LEAST_SPREAD, float(np.subtract(*np.quantile(likeness, (0.75, 0.25)))) / 4)
     highest = float(np.median(likeness)) - _LEAST_GAP
     highest = min(highest, _LIKE_IN_IMAGES) if segmenter.source == "images" else highest
